@@ -1,0 +1,130 @@
+//! sparkbridge's side. `peer.py` does the same work under the same names.
+
+use std::{cell::OnceCell, io, sync::Arc, time::Instant};
+
+use sparkbridge::{
+    arrow::{
+        array::{ArrayRef, Int64Array},
+        compute::{cast, kernels::numeric::add, sum},
+        datatypes::{DataType, Int64Type},
+    },
+    prelude::*,
+};
+
+use crate::Result;
+
+const INTEGERS: &str = "l_orderkey, l_partkey, l_suppkey, l_linenumber";
+
+struct Work<'a> {
+    spark: Spark,
+    data: &'a str,
+    lineitem: OnceCell<DataFrame>,
+    arrow: OnceCell<Vec<RecordBatch>>,
+}
+
+pub fn serve(master: &str, data: &str) -> Result<()> {
+    let builder =
+        Spark::builder().master(master).driver_memory("8g").config("spark.sql.shuffle.partitions", 2);
+    // The peer's executors get the same.
+    let builder =
+        builder.executor_memory("3g").config("spark.executor.extraJavaOptions", "-XX:+UseParallelGC");
+    let work = Work { spark: builder.connect()?, data, lineitem: OnceCell::new(), arrow: OnceCell::new() };
+    for name in io::stdin().lines() {
+        let name = name?;
+        work.prepare(&name)?;
+        let began = Instant::now();
+        let batches = work.run(&name)?;
+        let seconds = began.elapsed().as_secs_f64();
+        // The `noop` sink gives nothing back, so its input is checked by a second query.
+        let batches = if name == "map_16" {
+            work.total(&work.unchanged()?, "sum(l_orderkey), max(l_comment)")?
+        } else {
+            batches
+        };
+        let answer = checksum(batches)?;
+        println!("{seconds} {answer}");
+    }
+    Ok(())
+}
+
+impl Work<'_> {
+    fn prepare(&self, name: &str) -> Result<()> {
+        if name != "select_1" && self.lineitem.get().is_none() {
+            let lineitem = self.spark.read().parquet(self.data)?;
+            self.lineitem.get_or_init(|| lineitem).create_temp_view("lineitem")?;
+        }
+        if name == "create" && self.arrow.get().is_none() {
+            let _ = self.arrow.set(self.select("l_orderkey, l_partkey, l_suppkey, l_comment")?.collect()?);
+        }
+        Ok(())
+    }
+
+    fn select(&self, columns: &str) -> Result<DataFrame> {
+        Ok(self.spark.sql(&format!("select {columns} from lineitem"))?)
+    }
+
+    fn total(&self, frame: &DataFrame, aggregates: &str) -> Result<Vec<RecordBatch>> {
+        frame.create_or_replace_temp_view("input")?;
+        Ok(self.spark.sql(&format!("select {aggregates} from input"))?.collect()?)
+    }
+
+    fn unchanged(&self) -> Result<DataFrame> {
+        let all = self.select("*")?;
+        Ok(all.map_batches(all.schema()?, Ok)?)
+    }
+
+    fn run(&self, name: &str) -> Result<Vec<RecordBatch>> {
+        Ok(match name {
+            "select_1" => self.spark.sql("select 1")?.collect()?,
+            "collect_4" => self.select(INTEGERS)?.collect()?,
+            "collect_16" => self.select("*")?.collect()?,
+            "create" => {
+                let frame = self.spark.create_dataframe(self.arrow.get().ok_or("not prepared")?)?;
+                self.total(
+                    &frame,
+                    "sum(l_orderkey), sum(l_partkey), sum(l_suppkey), sum(octet_length(l_comment))",
+                )?
+            }
+            "map_4" => {
+                self.total(&self.select(INTEGERS)?.map_batches("total long", add_columns)?, "sum(total)")?
+            }
+            "map_16" => {
+                self.unchanged()?.write().format("noop").mode(SaveMode::Overwrite).save_source()?;
+                Vec::new()
+            }
+            "small_trip" => {
+                let numbers: ArrayRef = Arc::new(Int64Array::from_iter_values(0..100));
+                let batch = RecordBatch::try_from_iter([("a", numbers.clone()), ("b", numbers)])?;
+                self.spark.create_dataframe(batch)?.map_batches("total long", add_columns)?.collect()?
+            }
+            other => return Err(format!("no such work: {other}").into()),
+        })
+    }
+}
+
+fn add_columns(batch: RecordBatch) -> FunctionResult {
+    let mut total = batch.column(0).clone();
+    for column in &batch.columns()[1..] {
+        total = add(&total, &cast(column, &DataType::Int64)?)?;
+    }
+    Ok(RecordBatch::try_from_iter([("total", total)])?)
+}
+
+/// The row count, then for each column its sum, or the sum of its lengths.
+fn checksum(batches: Vec<RecordBatch>) -> Result<String> {
+    let mut sums = vec![0; batches[0].num_columns() + 1];
+    for batch in batches {
+        sums[0] += batch.num_rows() as i64;
+        for (total, column) in sums[1..].iter_mut().zip(batch.columns()) {
+            *total += match column.data_type() {
+                DataType::Utf8 => column.as_string::<i32>().offsets().lengths().sum::<usize>() as i64,
+                DataType::Decimal128(..) => {
+                    sum(column.as_primitive::<sparkbridge::arrow::datatypes::Decimal128Type>()).unwrap_or(0)
+                        as i64
+                }
+                _ => sum(cast(column, &DataType::Int64)?.as_primitive::<Int64Type>()).unwrap_or(0),
+            };
+        }
+    }
+    Ok(sums.iter().map(i64::to_string).collect::<Vec<_>>().join(","))
+}

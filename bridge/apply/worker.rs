@@ -1,0 +1,161 @@
+//! A worker process's loop: one task after another, until its executor closes the pipe.
+
+use std::{
+    cell::RefCell,
+    ffi::OsStr,
+    fs::{self, File},
+    io::{self, BufReader, Write},
+    os::{
+        fd::{AsFd, AsRawFd},
+        unix::ffi::OsStrExt,
+    },
+    rc::Rc,
+    thread,
+};
+
+use arrow::array::RecordBatch;
+use memmap2::MmapMut;
+
+use super::{
+    channel::{self, Message},
+    run::Run,
+};
+use crate::{
+    error::{Error, IoContext, Result},
+    transfer::{Decoder, Layout},
+};
+
+pub(super) struct Worker {
+    requests: BufReader<File>,
+    replies: File,
+    input: Option<MmapMut>,
+    output: Option<MmapMut>,
+    /// The executor reads nothing further until it is done with an output, so any answer frees that.
+    output_is_free: bool,
+}
+
+impl Worker {
+    /// Keeps the pipes to the executor private, so that nothing a function reads or prints can touch them.
+    pub fn take_standard_streams() -> io::Result<Worker> {
+        let requests = File::from(io::stdin().as_fd().try_clone_to_owned()?);
+        let replies = File::from(io::stdout().as_fd().try_clone_to_owned()?);
+        let nothing = File::open("/dev/null")?;
+        // SAFETY: all four descriptors are open, and the two that are replaced stay open.
+        if unsafe {
+            libc::dup2(nothing.as_raw_fd(), libc::STDIN_FILENO) < 0
+                || libc::dup2(libc::STDERR_FILENO, libc::STDOUT_FILENO) < 0
+        } {
+            return Err(io::Error::last_os_error());
+        }
+        Ok(Worker {
+            requests: BufReader::new(requests),
+            replies,
+            input: None,
+            output: None,
+            output_is_free: true,
+        })
+    }
+
+    pub fn serve(mut self) -> io::Result<()> {
+        exit_with_executor(self.requests.get_ref().try_clone()?)?;
+        self.replies.write_all(channel::GREETING)?;
+        let worker = Rc::new(RefCell::new(self));
+        loop {
+            let start = match worker.borrow_mut().receive() {
+                Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => return Ok(()),
+                start => start?,
+            };
+            let ending = match run_task(&worker, &start) {
+                Ok(()) => Message::new(channel::DONE),
+                Err(error) => {
+                    Message { parts: vec![error.to_string().into()], ..Message::new(channel::FAILED) }
+                }
+            };
+            let _ = io::stdout().flush();
+            ending.write(&mut worker.borrow_mut().replies)?;
+        }
+    }
+
+    fn receive(&mut self) -> io::Result<Message> {
+        let message = Message::read(&mut self.requests)?;
+        self.output_is_free = true;
+        match (message.kind, message.parts.first()) {
+            (channel::CHUNK, Some(path)) => self.input = Some(map_shared(path)?),
+            (channel::PROCEED, Some(path)) => self.output = Some(map_shared(path)?),
+            _ => {}
+        }
+        Ok(message)
+    }
+
+    fn ask(&mut self, question: Message) -> Result<Message> {
+        let answer = question.write(&mut self.replies).and_then(|()| self.receive()).doing(talking)?;
+        if answer.kind == channel::STOP {
+            Err(Error::Function("the task has ended".to_owned()))
+        } else {
+            Ok(answer)
+        }
+    }
+
+    fn pull(&mut self, decoder: &Decoder) -> Result<Option<RecordBatch>> {
+        let answer = self.ask(Message::new(channel::PULL))?;
+        if answer.kind == channel::END_OF_INPUT {
+            return Ok(None);
+        }
+        let chunk = self.input.as_ref().and_then(|memory| memory.get(..answer.number as usize));
+        decoder.decode(chunk.ok_or_else(too_small)?).map(Some)
+    }
+
+    fn emit(&mut self, layout: &Layout) -> Result<()> {
+        let size = layout.packed_size();
+        if !self.output_is_free || self.output.as_ref().is_none_or(|memory| memory.len() < size) {
+            self.ask(Message { number: size as u64, ..Message::new(channel::RESERVE) })?;
+        }
+        layout.pack(self.output.as_mut().and_then(|memory| memory.get_mut(..size)).ok_or_else(too_small)?);
+        self.output_is_free = false;
+        Message::new(channel::OUTPUT).write(&mut self.replies).doing(talking)
+    }
+}
+
+fn talking() -> String {
+    "talk to the executor".to_owned()
+}
+
+fn too_small() -> Error {
+    Error::internal("a batch does not fit its shared memory")
+}
+
+fn run_task(worker: &Rc<RefCell<Worker>>, start: &Message) -> Result<()> {
+    let (channel::START, [spec, task]) = (start.kind, &start.parts[..]) else {
+        return Err(Error::internal("a worker expected a task"));
+    };
+    let puller = worker.clone();
+    // SAFETY: an executor starts workers only from the executable of the driver that wrote the spec, and
+    // the driver sends them only functions that are in it.
+    let mut run = unsafe { Run::start(spec, task, move |decoder| puller.borrow_mut().pull(decoder)) }?;
+    while let Some(layout) = run.next()? {
+        worker.borrow_mut().emit(&layout)?;
+    }
+    Ok(())
+}
+
+fn map_shared(path: &[u8]) -> io::Result<MmapMut> {
+    let path = OsStr::from_bytes(path);
+    let file = File::options().read(true).write(true).open(path)?;
+    // Both sides have it open now, and without a name it cannot be left behind.
+    fs::remove_file(path)?;
+    // SAFETY: the file is private to this worker and its executor, which never resizes it, and the
+    // protocol gives it to one side at a time.
+    unsafe { MmapMut::map_mut(&file) }
+}
+
+/// A function that never returns must not outlive an executor that was killed.
+fn exit_with_executor(requests: File) -> io::Result<()> {
+    let watch = move || {
+        let mut hang_up = libc::pollfd { fd: requests.as_raw_fd(), events: libc::POLLHUP, revents: 0 };
+        // SAFETY: `hang_up` is one valid entry, and `requests` keeps its descriptor open.
+        while unsafe { libc::poll(&mut hang_up, 1, -1) } < 1 {}
+        // SAFETY: `_exit` has no preconditions.
+        unsafe { libc::_exit(0) }
+    };
+    thread::Builder::new().spawn(watch).map(drop)
+}

@@ -1,0 +1,217 @@
+//! The values that cross between Rust and the shim.
+
+use std::{sync::OnceLock, vec};
+
+use jni::{
+    Env, JValue, jni_sig, jni_str,
+    objects::{JByteArray, JClass, JLongArray, JObject, JObjectArray, JString},
+    refs::Global,
+    strings::JNIStr,
+};
+
+use super::object::Object;
+use crate::error::{Error, Result};
+
+#[derive(Debug)]
+pub(crate) enum Value {
+    Null,
+    Bool(bool),
+    /// Every integer crosses as a `long`.
+    Int(i64),
+    Text(String),
+    Bytes(Vec<u8>),
+    Longs(Vec<i64>),
+    List(Vec<Value>),
+    Object(Object),
+}
+
+macro_rules! conversions {
+    ($($variant:ident($type:ty)),*) => {$(
+        impl From<$type> for Value {
+            fn from(value: $type) -> Value {
+                Value::$variant(value)
+            }
+        }
+
+        impl TryFrom<Value> for $type {
+            type Error = Error;
+
+            fn try_from(value: Value) -> Result<Self> {
+                match value {
+                    Value::$variant(value) => Ok(value),
+                    other => Err(Error::Internal(format!("expected {}, got {other:?}", stringify!($variant)))),
+                }
+            }
+        }
+    )*};
+}
+
+conversions!(
+    Bool(bool),
+    Int(i64),
+    Text(String),
+    Bytes(Vec<u8>),
+    Longs(Vec<i64>),
+    List(Vec<Value>),
+    Object(Object)
+);
+
+impl From<&str> for Value {
+    fn from(text: &str) -> Value {
+        Value::Text(text.to_owned())
+    }
+}
+
+impl<T: Into<Value>> From<Option<T>> for Value {
+    fn from(value: Option<T>) -> Value {
+        value.map_or(Value::Null, Into::into)
+    }
+}
+
+impl<T: Into<Value>> FromIterator<T> for Value {
+    fn from_iter<I: IntoIterator<Item = T>>(items: I) -> Value {
+        Value::List(items.into_iter().map(Into::into).collect())
+    }
+}
+
+impl TryFrom<Value> for usize {
+    type Error = Error;
+
+    fn try_from(value: Value) -> Result<usize> {
+        i64::try_from(value)?.try_into().map_err(Error::internal)
+    }
+}
+
+impl TryFrom<Value> for Option<String> {
+    type Error = Error;
+
+    fn try_from(value: Value) -> Result<Self> {
+        if let Value::Null = value { Ok(None) } else { value.try_into().map(Some) }
+    }
+}
+
+/// A list that is read from front to back.
+pub(crate) struct Arguments(vec::IntoIter<Value>);
+
+impl Arguments {
+    pub fn take<T: TryFrom<Value, Error = Error>>(&mut self) -> Result<T> {
+        self.take_value().try_into()
+    }
+
+    pub fn take_value(&mut self) -> Value {
+        self.0.next().unwrap_or(Value::Null)
+    }
+}
+
+impl TryFrom<Value> for Arguments {
+    type Error = Error;
+
+    fn try_from(value: Value) -> Result<Self> {
+        Ok(Arguments(Vec::<Value>::try_from(value)?.into_iter()))
+    }
+}
+
+type Class = Global<JClass<'static>>;
+
+struct Classes {
+    boolean: Class,
+    long: Class,
+    string: Class,
+    bytes: Class,
+    longs: Class,
+    list: Class,
+}
+
+fn classes(env: &mut Env) -> jni::errors::Result<&'static Classes> {
+    static CLASSES: OnceLock<Classes> = OnceLock::new();
+    if let Some(classes) = CLASSES.get() {
+        return Ok(classes);
+    }
+    let mut find = |name: &JNIStr| env.find_class(name).and_then(|class| env.new_global_ref(class));
+    let classes = Classes {
+        boolean: find(jni_str!("java/lang/Boolean"))?,
+        long: find(jni_str!("java/lang/Long"))?,
+        string: find(jni_str!("java/lang/String"))?,
+        bytes: find(jni_str!("[B"))?,
+        longs: find(jni_str!("[J"))?,
+        list: find(jni_str!("[Ljava/lang/Object;"))?,
+    };
+    Ok(CLASSES.get_or_init(|| classes))
+}
+
+impl Value {
+    pub(super) fn to_java<'local>(&self, env: &mut Env<'local>) -> jni::errors::Result<JObject<'local>> {
+        let classes = classes(env)?;
+        Ok(match self {
+            Value::Null => JObject::null(),
+            Value::Bool(value) => {
+                let signature = jni_sig!("(Z)Ljava/lang/Boolean;");
+                env.call_static_method(
+                    &classes.boolean,
+                    jni_str!("valueOf"),
+                    signature,
+                    &[JValue::Bool(*value)],
+                )?
+                .l()?
+            }
+            Value::Int(value) => {
+                let signature = jni_sig!("(J)Ljava/lang/Long;");
+                env.call_static_method(
+                    &classes.long,
+                    jni_str!("valueOf"),
+                    signature,
+                    &[JValue::Long(*value)],
+                )?
+                .l()?
+            }
+            Value::Text(text) => env.new_string(text)?.into(),
+            Value::Bytes(bytes) => env.byte_array_from_slice(bytes)?.into(),
+            Value::Longs(longs) => {
+                let array = JLongArray::new(env, longs.len())?;
+                array.set_region(env, 0, longs)?;
+                array.into()
+            }
+            Value::List(items) => {
+                let array = JObjectArray::<JObject>::new(env, items.len(), JObject::null())?;
+                for (index, item) in items.iter().enumerate() {
+                    let element = item.to_java(env)?;
+                    array.set_element(env, index, &element)?;
+                    env.delete_local_ref(element);
+                }
+                array.into()
+            }
+            Value::Object(object) => env.new_local_ref(object.as_java())?,
+        })
+    }
+
+    pub(super) fn from_java(env: &mut Env, object: &JObject) -> jni::errors::Result<Value> {
+        let classes = classes(env)?;
+        Ok(if object.is_null() {
+            Value::Null
+        } else if env.is_instance_of(object, &classes.long)? {
+            Value::Int(env.call_method(object, jni_str!("longValue"), jni_sig!("()J"), &[])?.j()?)
+        } else if env.is_instance_of(object, &classes.string)? {
+            Value::Text(env.as_cast::<JString>(object)?.try_to_string(env)?)
+        } else if env.is_instance_of(object, &classes.boolean)? {
+            Value::Bool(env.call_method(object, jni_str!("booleanValue"), jni_sig!("()Z"), &[])?.z()?)
+        } else if env.is_instance_of(object, &classes.bytes)? {
+            Value::Bytes(env.convert_byte_array(&*env.as_cast::<JByteArray>(object)?)?)
+        } else if env.is_instance_of(object, &classes.longs)? {
+            let array = env.as_cast::<JLongArray>(object)?;
+            let mut longs = vec![0; array.len(env)?];
+            array.get_region(env, 0, &mut longs)?;
+            Value::Longs(longs)
+        } else if env.is_instance_of(object, &classes.list)? {
+            let array = env.as_cast::<JObjectArray>(object)?;
+            let item = |index| {
+                env.with_local_frame(8, |env| {
+                    let element = array.get_element(env, index)?;
+                    Value::from_java(env, &element)
+                })
+            };
+            Value::List((0..array.len(env)?).map(item).collect::<Result<_, _>>()?)
+        } else {
+            Value::Object(Object::new(env.new_global_ref(object)?))
+        })
+    }
+}

@@ -1,0 +1,114 @@
+//! Finds a Java installation that the chosen Spark supports.
+
+use std::{
+    collections::BTreeMap,
+    env, fs,
+    path::{Path, PathBuf},
+    process::{Command, Stdio},
+};
+
+use super::{cache, child, distribution::Distribution, options};
+use crate::error::{Error, IoContext, Result};
+
+pub(super) struct Java {
+    pub home: PathBuf,
+}
+
+impl Java {
+    pub fn command(&self) -> Command {
+        Command::new(self.home.join("bin/java"))
+    }
+
+    pub fn libjvm(&self) -> Result<PathBuf> {
+        let path = self.home.join("lib/server").join(format!("libjvm{}", env::consts::DLL_SUFFIX));
+        if path.is_file() { Ok(path) } else { Err(missing(&format!("{} does not exist", path.display()))) }
+    }
+
+    /// Tries new options in a child, since a JVM that dislikes them exits its process.
+    pub fn check_options(&self, options: &[String]) -> Result<()> {
+        let options = || options.iter().filter(|option| !options::acts_at_start(option));
+        let inputs = [cache::fingerprint(&self.libjvm()?), memory_limits(), environment_options()];
+        let name = cache::key(options().chain(&inputs));
+        if !cache::shelf("checked")?.join(&name).exists() {
+            child::run(
+                self.command().args(options()).arg("-version"),
+                "start Java with the driver's options",
+            )?;
+            // A read-only cache only means checking again next time.
+            let _ = cache::entry("checked", &name, |stamp| fs::write(stamp, "").doing(String::new));
+        }
+        Ok(())
+    }
+}
+
+/// What decides whether a heap can be reserved, since a cache outlives machines and `ulimit`s.
+fn memory_limits() -> String {
+    let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
+    // SAFETY: `limit` is valid for writing, and `sysconf` has no preconditions.
+    let pages = unsafe {
+        libc::getrlimit(libc::RLIMIT_AS, &mut limit);
+        libc::sysconf(libc::_SC_PHYS_PAGES)
+    };
+    format!("{} {pages}", limit.rlim_cur)
+}
+
+/// The options that every JVM takes from its environment.
+pub(super) fn environment_options() -> String {
+    options::IMPLICIT_OPTION_VARIABLES.map(|name| env::var(name).unwrap_or_default()).join(" ")
+}
+
+pub(super) fn find(environment: &BTreeMap<String, String>, spark: &Distribution) -> Result<Java> {
+    let program = match environment.get("JAVA_HOME").filter(|home| !home.is_empty()) {
+        Some(home) => fs::canonicalize(Path::new(home).join("bin/java"))
+            .map_err(|_| missing(&format!("JAVA_HOME is {home}, which has no bin/java")))?,
+        None => which::which_in("java", environment.get("PATH"), "/")
+            .ok()
+            .and_then(|path| fs::canonicalize(path).ok())
+            .ok_or_else(|| missing("Java was not found in JAVA_HOME or on PATH"))?,
+    };
+    let (home, version) = from_release_file(&program)
+        .or_else(|| from_running(&program))
+        .ok_or_else(|| missing(&format!("{} is not a working Java", program.display())))?;
+    let major = version.trim_start_matches("1.").split(|next: char| !next.is_ascii_digit()).next();
+    if !major.and_then(|major| major.parse().ok()).is_some_and(|major| spark.java_versions.contains(&major)) {
+        let (oldest, newest) = spark.java_versions.clone().into_inner();
+        let needed = if oldest == newest { oldest.to_string() } else { format!("{oldest} to {newest}") };
+        let (spark, home) = (&spark.version, home.display());
+        return Err(missing(&format!("Spark {spark} needs Java {needed}, but {home} is Java {version}")));
+    }
+    Ok(Java { home })
+}
+
+fn from_release_file(program: &Path) -> Option<(PathBuf, String)> {
+    let home = program.parent()?.parent()?;
+    let release = fs::read_to_string(home.join("release")).ok()?;
+    let version = release.lines().find_map(|line| line.strip_prefix("JAVA_VERSION="))?;
+    Some((home.to_owned(), version.trim_matches('"').to_owned()))
+}
+
+/// For version managers' shims and macOS's stub, which only forward to the real program.
+fn from_running(program: &Path) -> Option<(PathBuf, String)> {
+    let output =
+        Command::new(program).args(["-XshowSettings:properties", "-version"]).stdin(Stdio::null()).output();
+    let settings = String::from_utf8(output.ok()?.stderr).ok()?;
+    let property = |prefix| settings.lines().find_map(|line| line.trim().strip_prefix(prefix));
+    Some((property("java.home = ")?.into(), property("java.version = ")?.to_owned()))
+}
+
+fn missing(problem: &str) -> Error {
+    let installers = [
+        ("apt-get", "sudo apt-get install openjdk-17-jre-headless"),
+        ("dnf", "sudo dnf install java-17-openjdk-headless"),
+        ("zypper", "sudo zypper install java-17-openjdk-headless"),
+        ("pacman", "sudo pacman -S jre17-openjdk-headless"),
+        ("apk", "sudo apk add openjdk17-jre-headless"),
+    ];
+    let present =
+        |manager: &str| ["/usr/bin", "/sbin"].iter().any(|folder| Path::new(folder).join(manager).exists());
+    let command = match installers.iter().find(|(manager, _)| present(manager)) {
+        Some((_, command)) => command,
+        None if cfg!(target_os = "macos") => "brew install openjdk@17",
+        None => "conda install openjdk=17",
+    };
+    Error::Launch(format!("{problem}. Install Java with `{command}`, or point JAVA_HOME at one"))
+}

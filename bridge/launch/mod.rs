@@ -1,0 +1,90 @@
+//! Works out the JVM that spark-submit would start, and fills the cache that it starts from.
+
+mod archive;
+mod cache;
+mod child;
+mod distribution;
+mod install;
+mod java;
+mod launcher;
+mod options;
+mod shim;
+
+use std::{collections::BTreeMap, path::PathBuf};
+
+use crate::error::Result;
+pub use install::DEFAULT_SPARK_VERSION;
+pub(crate) use options::JvmCommand;
+
+/// The shim's package in the JVM.
+pub(crate) const SHIM_PACKAGE: &str = "org.apache.spark.sql.sparkbridge";
+
+/// What the user asked for.
+#[derive(Clone, Default, PartialEq)]
+pub(crate) struct Request {
+    pub spark_home: Option<PathBuf>,
+    pub spark_version: Option<String>,
+    pub install: bool,
+    pub conf_dir: Option<PathBuf>,
+    pub config: BTreeMap<String, String>,
+    pub submit_args: Vec<String>,
+}
+
+impl Request {
+    /// The settings that shape the JVM itself, and so hold for the life of the process.
+    pub fn jvm_config(&self) -> impl Iterator<Item = (&String, &String)> {
+        self.config.iter().filter(|(key, _)| launcher::JVM_SETTINGS.contains(&key.as_str()))
+    }
+
+    /// The arguments of `SparkSubmit`.
+    pub fn submit_command(&self) -> Vec<String> {
+        self.arguments_with(self.config.iter())
+    }
+
+    fn arguments_with<'a>(&self, config: impl Iterator<Item = (&'a String, &'a String)>) -> Vec<String> {
+        let settings = config.flat_map(|(key, value)| ["--conf".to_owned(), format!("{key}={value}")]);
+        let application =
+            ["--class".to_owned(), format!("{SHIM_PACKAGE}.Application"), "spark-internal".to_owned()];
+        settings.chain(self.submit_args.iter().cloned()).chain(application).collect()
+    }
+}
+
+/// Spark, Java and the command line for a request.
+pub(crate) struct Plan {
+    spark: distribution::Distribution,
+    java: java::Java,
+    /// The command line as Spark's launcher gave it.
+    pub submitted: JvmCommand,
+    /// The environment after `spark-env.sh`.
+    pub environment: BTreeMap<String, String>,
+}
+
+/// All that `JNI_CreateJavaVM` needs.
+pub(crate) struct Prepared {
+    pub libjvm: PathBuf,
+    pub options: Vec<String>,
+}
+
+impl Plan {
+    pub fn new(request: &Request) -> Result<Plan> {
+        let spark = distribution::find(request)?;
+        let mut environment = launcher::load_environment(&spark, request)?;
+        let java = java::find(&environment, &spark)?;
+        environment.insert("JAVA_HOME".to_owned(), java.home.to_string_lossy().into_owned());
+        let submitted = launcher::jvm_command(&spark, &java, &environment, request)?;
+        Ok(Plan { spark, java, submitted, environment })
+    }
+
+    pub fn spark_home(&self) -> &std::path::Path {
+        &self.spark.home
+    }
+
+    /// Compiles the shim and dumps the class-data archive unless they are cached, and proves the options.
+    pub fn prepare(&self) -> Result<Prepared> {
+        let mut command = self.submitted.embedded(shim::jar(&self.spark, &self.java)?);
+        self.java.check_options(&command.options)?;
+        command.options.extend(archive::option(self, &command));
+        command.options.push(format!("-Djava.class.path={}", command.joined_class_path()));
+        Ok(Prepared { libjvm: self.java.libjvm()?, options: command.options })
+    }
+}

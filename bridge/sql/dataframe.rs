@@ -1,0 +1,151 @@
+//! A frame, and the actions that run it.
+
+use std::{
+    fmt,
+    io::{self, Write},
+    sync::{Arc, OnceLock},
+};
+
+use arrow::{array::RecordBatch, datatypes::SchemaRef};
+
+use super::{job::Job, session::Spark, writer::DataFrameWriter};
+use crate::{
+    error::{IoContext, Result},
+    jvm::{Handle, Value},
+    transfer::{self, BatchStream},
+};
+
+/// A lazy table. Spark analyses each transformation at once, and runs nothing until an action.
+#[derive(Clone)]
+pub struct DataFrame {
+    pub(super) spark: Spark,
+    pub(super) plan: Arc<Plan>,
+    /// The job that Rust functions applied to this frame run in.
+    pub(super) job: Option<Job>,
+}
+
+pub(super) struct Plan {
+    pub frame: Handle,
+    schema: OnceLock<SchemaRef>,
+}
+
+impl DataFrame {
+    pub(super) fn new(spark: Spark, frame: Value) -> Result<DataFrame> {
+        Ok(DataFrame {
+            spark,
+            plan: Arc::new(Plan { frame: frame.try_into()?, schema: OnceLock::new() }),
+            job: None,
+        })
+    }
+
+    pub(super) fn call(&self, method: &'static str, arguments: impl Into<Vec<Value>>) -> Result<Value> {
+        self.plan.frame.call(method, arguments)
+    }
+
+    pub(super) fn derive(&self, method: &'static str, arguments: impl Into<Vec<Value>>) -> Result<DataFrame> {
+        Ok(DataFrame {
+            job: self.job.clone(),
+            ..DataFrame::new(self.spark.clone(), self.call(method, arguments)?)?
+        })
+    }
+
+    /// The session that the frame belongs to.
+    pub fn spark(&self) -> &Spark {
+        &self.spark
+    }
+
+    /// The schema of the batches that the frame gives.
+    pub fn schema(&self) -> Result<SchemaRef> {
+        if let Some(schema) = self.plan.schema.get() {
+            return Ok(schema.clone());
+        }
+        let schema = transfer::schema_from_json(&String::try_from(self.call("schema", [])?)?)?;
+        Ok(self.plan.schema.get_or_init(|| schema).clone())
+    }
+
+    /// The first `rows` rows.
+    pub fn limit(&self, rows: u32) -> Result<DataFrame> {
+        self.derive("limit", [i64::from(rows).into()])
+    }
+
+    /// Shuffles the rows evenly into this many partitions.
+    pub fn repartition(&self, partitions: u32) -> Result<DataFrame> {
+        self.derive("repartition", [i64::from(partitions).into()])
+    }
+
+    /// Keeps the rows on the executors once they have been computed, until [`unpersist`](Self::unpersist).
+    pub fn cache(&self) -> Result<DataFrame> {
+        self.derive("cache", [])
+    }
+
+    /// Forgets what [`cache`](Self::cache) kept.
+    pub fn unpersist(&self) -> Result<()> {
+        self.call("unpersist", []).map(drop)
+    }
+
+    /// Names the frame for this session's SQL. It is an error if the name is taken.
+    pub fn create_temp_view(&self, name: &str) -> Result<()> {
+        self.call("createTempView", [name.into(), false.into()]).map(drop)
+    }
+
+    /// Names the frame for this session's SQL, replacing any view of that name.
+    pub fn create_or_replace_temp_view(&self, name: &str) -> Result<()> {
+        self.call("createTempView", [name.into(), true.into()]).map(drop)
+    }
+
+    /// Counts the rows.
+    pub fn count(&self) -> Result<u64> {
+        Ok(usize::try_from(self.call("count", [])?)? as u64)
+    }
+
+    /// All the rows, in order. An empty result is one empty batch.
+    ///
+    /// Fails with [`Error::ResultTooLarge`](crate::Error::ResultTooLarge) past
+    /// `spark.sparkbridge.collect.maxBytes`: by default half the memory that the JVM's heap leaves.
+    pub fn collect(&self) -> Result<Vec<RecordBatch>> {
+        transfer::collect(&self.plan.frame, self.schema()?)
+    }
+
+    /// The rows in order, in bounded memory. A paused stream does not hold up other queries.
+    pub fn stream(&self) -> Result<BatchStream> {
+        BatchStream::start(&self.plan.frame, self.schema()?)
+    }
+
+    /// Prints the first 20 rows as a table, with long values cut to 20 characters.
+    pub fn show(&self) -> Result<()> {
+        io::stdout()
+            .write_all(self.show_string(20, Some(20))?.as_bytes())
+            .doing(|| "print the table".to_owned())
+    }
+
+    /// The first `rows` rows as a table, with values cut to `width` characters if that is given.
+    pub fn show_string(&self, rows: u32, width: Option<u32>) -> Result<String> {
+        self.call("show", [i64::from(rows).into(), i64::from(width.unwrap_or(0)).into()])?.try_into()
+    }
+
+    /// The physical plan.
+    pub fn explain(&self) -> Result<String> {
+        self.explain_as("simple")
+    }
+
+    /// The plan in one of Spark's modes: `simple`, `extended`, `codegen`, `cost` or `formatted`.
+    pub fn explain_as(&self, mode: &str) -> Result<String> {
+        self.call("explain", [mode.into()])?.try_into()
+    }
+
+    /// Starts writing the rows to files or another data source.
+    pub fn write(&self) -> DataFrameWriter {
+        DataFrameWriter::new(self.clone())
+    }
+}
+
+impl fmt::Debug for DataFrame {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let schema = self.schema().ok();
+        let columns = schema
+            .iter()
+            .flat_map(|schema| schema.fields())
+            .map(|field| format!("{}: {}", field.name(), field.data_type()));
+        write!(f, "DataFrame[{}]", columns.collect::<Vec<_>>().join(", "))
+    }
+}

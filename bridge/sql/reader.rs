@@ -1,0 +1,114 @@
+//! Reads files and other data sources.
+
+use std::{fmt, path::Path};
+
+use arrow::datatypes::SchemaRef;
+
+use super::{
+    dataframe::DataFrame,
+    options::{Options, path_text},
+    session::Spark,
+    sources::IntoSchema,
+};
+use crate::{error::Result, jvm::Value, transfer};
+
+/// RFC 4180 with a header. Spark turns an unquoted empty cell into `nullValue` before comparing, so one
+/// that no file holds leaves only those cells null, and `""` an empty string.
+const CSV_DEFAULTS: [(&str, &str); 5] = [
+    ("header", "true"),
+    ("escape", "\""),
+    ("multiLine", "true"),
+    ("mode", "FAILFAST"),
+    ("nullValue", "\u{FDD0}"),
+];
+
+/// Describes what to read, made by [`Spark::read`]. A path may be a file, a directory, a glob or a URL.
+#[derive(Clone)]
+#[must_use]
+pub struct DataFrameReader {
+    spark: Spark,
+    format: Option<String>,
+    schema: Option<Result<SchemaRef>>,
+    options: Options,
+}
+
+impl DataFrameReader {
+    pub(super) fn new(spark: Spark) -> Self {
+        DataFrameReader { spark, format: None, schema: None, options: Options::default() }
+    }
+
+    /// The data source for [`load`](Self::load), with exactly Spark's own defaults.
+    pub fn format(self, format: &str) -> Self {
+        DataFrameReader { format: Some(format.to_owned()), ..self }
+    }
+
+    /// The columns to expect, instead of those that the source reports or infers.
+    pub fn schema(self, schema: impl IntoSchema) -> Self {
+        DataFrameReader { schema: Some(schema.into_schema(&self.spark)), ..self }
+    }
+
+    /// Sets one of the data source's options.
+    pub fn option(mut self, name: &str, value: impl ToString) -> Self {
+        self.options.set(name, value);
+        self
+    }
+
+    /// Sets several options.
+    pub fn options(self, options: impl IntoIterator<Item = (impl AsRef<str>, impl ToString)>) -> Self {
+        options.into_iter().fold(self, |reader, (name, value)| reader.option(name.as_ref(), value))
+    }
+
+    /// Reads one path.
+    pub fn load(self, path: impl AsRef<Path>) -> Result<DataFrame> {
+        self.load_all([path])
+    }
+
+    /// Reads a source that takes no path, such as JDBC.
+    pub fn load_source(self) -> Result<DataFrame> {
+        self.load_all([""; 0])
+    }
+
+    /// Reads several paths as one frame.
+    pub fn load_all(self, paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<DataFrame> {
+        let paths: Value = paths.into_iter().map(|path| path_text(path.as_ref())).collect::<Result<_>>()?;
+        let schema = self.schema.map(|schema| transfer::schema_to_json(&*schema?)).transpose()?;
+        self.spark.frame("read", [self.format.into(), schema.into(), self.options.to_value(), paths])
+    }
+
+    /// Reads Parquet.
+    pub fn parquet(self, path: impl AsRef<Path>) -> Result<DataFrame> {
+        self.format("parquet").load(path)
+    }
+
+    /// Reads ORC.
+    pub fn orc(self, path: impl AsRef<Path>) -> Result<DataFrame> {
+        self.format("orc").load(path)
+    }
+
+    /// Reads lines of text into one column, `value`.
+    pub fn text(self, path: impl AsRef<Path>) -> Result<DataFrame> {
+        self.format("text").load(path)
+    }
+
+    /// Reads one JSON value per line. A malformed line is an error, unless the option `mode` says otherwise.
+    pub fn json(mut self, path: impl AsRef<Path>) -> Result<DataFrame> {
+        self.options.set_defaults(&[("mode", "FAILFAST")]);
+        self.format("json").load(path)
+    }
+
+    /// Reads CSV with a header and RFC 4180 quoting. Columns are strings unless a schema is given.
+    ///
+    /// An empty cell is null, `""` is an empty string, and a malformed row is an error. Options override
+    /// each of these.
+    pub fn csv(mut self, path: impl AsRef<Path>) -> Result<DataFrame> {
+        self.options.set_defaults(&CSV_DEFAULTS);
+        self.format("csv").load(path)
+    }
+}
+
+// Shows no options: some are secrets.
+impl fmt::Debug for DataFrameReader {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("DataFrameReader").field("format", &self.format).finish_non_exhaustive()
+    }
+}

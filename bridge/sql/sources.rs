@@ -1,0 +1,88 @@
+//! The forms in which callers give data and schemas.
+
+use std::sync::Arc;
+
+use arrow::{
+    array::{RecordBatch, RecordBatchReader},
+    datatypes::{Field, Schema, SchemaRef},
+    error::ArrowError,
+};
+
+use super::session::Spark;
+use crate::{
+    error::{Error, Result},
+    transfer,
+};
+
+/// A schema: DDL text such as `"id long, name string"`, or an Arrow schema.
+pub trait IntoSchema {
+    /// The schema in the Arrow types that Spark gives back.
+    fn into_schema(self, spark: &Spark) -> Result<SchemaRef>;
+}
+
+impl IntoSchema for &str {
+    fn into_schema(self, spark: &Spark) -> Result<SchemaRef> {
+        transfer::schema_from_json(&String::try_from(spark.session.call("parseSchema", [self.into()])?)?)
+    }
+}
+
+impl IntoSchema for &Schema {
+    fn into_schema(self, _: &Spark) -> Result<SchemaRef> {
+        transfer::canonical_schema(self)
+    }
+}
+
+macro_rules! schema_by_reference {
+    ($($type:ty => $borrowed:ty),*) => {$(
+        impl IntoSchema for $type {
+            fn into_schema(self, spark: &Spark) -> Result<SchemaRef> {
+                let borrowed: $borrowed = &self;
+                borrowed.into_schema(spark)
+            }
+        }
+    )*};
+}
+
+schema_by_reference!(String => &str, &String => &str, Schema => &Schema, SchemaRef => &Schema, &SchemaRef => &Schema);
+
+/// Data for [`Spark::create_dataframe`]. `Kind` only keeps the implementations apart, and is inferred.
+pub trait IntoBatches<Kind> {
+    /// The schema, and the batches that follow it.
+    fn into_batches(self) -> Result<(SchemaRef, impl Iterator<Item = Result<RecordBatch>>)>;
+}
+
+impl IntoBatches<RecordBatch> for RecordBatch {
+    fn into_batches(self) -> Result<(SchemaRef, impl Iterator<Item = Result<RecordBatch>>)> {
+        Ok((self.schema(), [Ok(self)].into_iter()))
+    }
+}
+
+impl<B: AsRef<[RecordBatch]>> IntoBatches<Vec<RecordBatch>> for B {
+    fn into_batches(self) -> Result<(SchemaRef, impl Iterator<Item = Result<RecordBatch>>)> {
+        let batches = self.as_ref().to_vec();
+        let no_schema = "an empty list of batches has no schema; pass RecordBatch::new_empty(schema)";
+        let first = batches.first().ok_or_else(|| Error::InvalidArgument(no_schema.to_owned()))?.schema();
+        let others: Vec<_> =
+            batches.iter().map(RecordBatch::schema_ref).filter(|schema| **schema != first).collect();
+        let nullable_elsewhere =
+            |name| others.iter().any(|schema| schema.field_with_name(name).is_ok_and(Field::is_nullable));
+        let fields = first.fields().iter().map(|field| {
+            (**field).clone().with_nullable(field.is_nullable() || nullable_elsewhere(field.name()))
+        });
+        Ok((Arc::new(Schema::new(fields.collect::<Vec<_>>())), batches.into_iter().map(Ok)))
+    }
+}
+
+impl<R: RecordBatchReader> IntoBatches<Box<dyn RecordBatchReader>> for R {
+    fn into_batches(self) -> Result<(SchemaRef, impl Iterator<Item = Result<RecordBatch>>)> {
+        Ok((self.schema(), self.map(|batch| batch.map_err(Error::from))))
+    }
+}
+
+impl From<ArrowError> for Error {
+    /// Recovers the error that a [`BatchStream`](crate::BatchStream) wrapped.
+    fn from(error: ArrowError) -> Error {
+        let wrapped = std::error::Error::source(&error).and_then(|source| source.downcast_ref::<Error>());
+        wrapped.cloned().unwrap_or_else(|| Error::Arrow(Arc::new(error)))
+    }
+}

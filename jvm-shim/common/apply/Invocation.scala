@@ -1,0 +1,79 @@
+package org.apache.spark.sql.sparkbridge
+
+import java.nio.charset.StandardCharsets.UTF_8
+import java.util.concurrent.atomic.AtomicLong
+
+import com.fasterxml.jackson.databind.node.JsonNodeFactory
+import org.apache.spark.TaskContext
+import org.apache.spark.util.NextIterator
+
+/** One function over one partition. It starts when its first batch is asked for. */
+abstract class Invocation(function: RustFunction, task: TaskContext) extends NextIterator[Layout] {
+
+  /** The next batch, or null at the end. */
+  protected def advance(): Layout
+
+  /** For `apply/task.rs`. */
+  protected final def taskDescription: Array[Byte] = {
+    val description = JsonNodeFactory.instance.objectNode()
+    description.put("partition", task.partitionId()).put("attempt", task.attemptNumber())
+    function.job.foreach(job => description.put("job", JobDirectories.bundle(job.name).getAbsolutePath))
+    description.toString.getBytes(UTF_8)
+  }
+
+  protected final def failure(reason: String): RustFunctionException =
+    new RustFunctionException(s"the function of ${function.label} failed in partition ${task.partitionId()}: $reason")
+
+  override protected final def getNext(): Layout = {
+    task.killTaskIfInterrupted()
+    val layout = advance()
+    finished = layout == null
+    layout
+  }
+}
+
+object Invocation {
+  def start(function: RustFunction, input: ChunkWriter): Iterator[Layout] = {
+    val task = TaskContext.get()
+    function.job.foreach(job => JobDirectories.holdDuring(task, job.name))
+    val invocation = function.runner.fold(new DirectRun(_, function, input, task), new WorkerRun(_, function, input, task))
+    task.addTaskCompletionListener[Unit](_ => invocation.closeIfNeeded())
+    invocation
+  }
+}
+
+/** The JVM's half of `apply/direct.rs`. */
+final class DirectRun(rust: RustObject, function: RustFunction, input: ChunkWriter, task: TaskContext)
+  extends Invocation(function, task) {
+
+  private val id = DirectRun.ids.incrementAndGet()
+  private val buffer = new PrivateBuffer
+  private var started = false
+  /** Spark must see a fetch failure or a kill as itself, not as what the function made of it. */
+  private var inputFailure: Throwable = _
+
+  /** Called by Rust. */
+  def nextChunk(): Array[AnyRef] =
+    try {
+      task.killTaskIfInterrupted()
+      if (input.writeNext(buffer) == 0) null else Array(Long.box(buffer.address), Long.box(buffer.size))
+    } catch {
+      case error: Throwable =>
+        inputFailure = error
+        throw error
+    }
+
+  override protected def advance(): Layout = {
+    val words =
+      try if (started) rust.call("next", id) else rust.call("start", id, function.spec, taskDescription, this)
+      catch { case error: RustFunctionException => throw Option(inputFailure).getOrElse(failure(error.getMessage)) }
+    started = true
+    if (words == null) null else Layout.inPlace(words.asInstanceOf[Array[Long]])
+  }
+
+  override protected def close(): Unit = try rust.call("close", id) finally buffer.close()
+}
+
+object DirectRun {
+  private val ids = new AtomicLong
+}

@@ -1,0 +1,85 @@
+package org.apache.spark.sql.sparkbridge
+
+import java.io.IOException
+import java.nio.charset.StandardCharsets.UTF_8
+
+import scala.annotation.tailrec
+
+import org.apache.spark.TaskContext
+
+/** The executor's side of a task in `apply/worker.rs`. It answers the worker until that has a batch. */
+final class WorkerRun(program: Program, function: RustFunction, input: ChunkWriter, task: TaskContext)
+  extends Invocation(function, task) {
+
+  private var worker: Worker = _
+  /** Whether the worker has ended this task, and so can take another. */
+  private var ended = false
+  /** Set while the worker waits for an answer. */
+  private var asked = false
+
+  override protected def advance(): Layout = {
+    if (worker == null) {
+      worker = talk(WorkerPool.take(program))
+      worker.killWhen(() => task.isInterrupted())
+      talk(worker.send(Worker.Start, 0, Seq(function.spec, taskDescription)))
+    }
+    answerUntilOutput()
+  }
+
+  @tailrec private def answerUntilOutput(): Layout = {
+    val message = talk(worker.receive())
+    message.kind match {
+      case Worker.Output => Layout.packed(worker.output.address)
+      case Worker.Done | Worker.Failed =>
+        ended = true
+        if (message.kind == Worker.Done) null else throw failure(new String(message.parts.head, UTF_8))
+      case Worker.Reserve =>
+        asked = true
+        worker.output.size = 0
+        worker.output.append(message.number)
+        answer(Worker.Proceed, worker.output)
+        answerUntilOutput()
+      case _ =>
+        asked = true
+        if (input.writeNext(worker.input) == 0) answer(Worker.EndOfInput, null) else answer(Worker.Chunk, worker.input)
+        answerUntilOutput()
+    }
+  }
+
+  private def answer(kind: Byte, memory: SharedBuffer): Unit = {
+    asked = false
+    talk(if (memory == null) worker.send(kind, 0, Nil) else worker.send(kind, memory.size, memory.takeNewPath().toList))
+  }
+
+  /** The input's own I/O errors do not pass through here. */
+  private def talk[T](exchange: => T): T =
+    try exchange
+    catch {
+      case error: IOException =>
+        task.killTaskIfInterrupted()
+        throw failure(if (worker == null) error.getMessage else worker.obituary())
+    }
+
+  override protected def close(): Unit = if (worker != null) {
+    if (!ended) stopEarly()
+    if (ended) WorkerPool.giveBack(worker) else worker.close()
+  }
+
+  /** Lets the function drop its state, which keeps the worker usable, but does not wait long for it. */
+  private def stopEarly(): Unit = {
+    val deadline = System.nanoTime + WorkerRun.StopPatienceNanos
+    worker.killWhen(() => System.nanoTime > deadline)
+    try {
+      while (!ended) {
+        if (asked) worker.send(Worker.Stop, 0, Nil)
+        val kind = worker.receive().kind
+        asked = kind == Worker.Pull || kind == Worker.Reserve
+        ended = kind == Worker.Done || kind == Worker.Failed
+      }
+    } catch { case _: IOException => }
+  }
+}
+
+object WorkerRun {
+  private val StopPatienceNanos = 500L * 1000 * 1000
+}

@@ -1,0 +1,47 @@
+package org.apache.spark.sql.sparkbridge
+
+import java.lang.reflect.{InvocationTargetException, Method}
+
+/**
+ * Where every call from Rust enters (`jvm/bridge.rs`). Integers arrive as `Long`, lists as
+ * `Array[AnyRef]`, and absent values as null.
+ */
+object Bridge {
+  private val methods = new ClassValue[Map[String, Method]] {
+    override def computeValue(owner: Class[_]): Map[String, Method] =
+      owner.getMethods.filterNot(_.isBridge).map(method => method.getName -> method).toMap
+  }
+
+  /** The request is a target, a method's name and its arguments. A target that is text names an object here. */
+  def invoke(request: Array[AnyRef]): AnyRef = {
+    val target = request(0) match {
+      case name: String => Class.forName(s"${getClass.getPackage.getName}.$name$$").getField("MODULE$").get(null)
+      case instance => instance
+    }
+    val method = methods.get(target.getClass)(request(1).asInstanceOf[String])
+    def call(): AnyRef =
+      try method.invoke(target, request(2).asInstanceOf[Array[AnyRef]]: _*)
+      catch { case wrapper: InvocationTargetException => throw wrapper.getCause }
+    target match {
+      case member: SessionMember if !SessionMember.WorkAfterStop(method.getName) => member.session.enter(call())
+      case _ => call()
+    }
+  }
+
+  def describe(error: Throwable): AnyRef = Errors.describe(error)
+
+  def texts(list: Array[AnyRef]): List[String] = list.toList.map(_.asInstanceOf[String])
+
+  /** Reads a list in which each key is followed by its value. */
+  def pairs(list: Array[AnyRef]): Map[String, String] =
+    texts(list).grouped(2).map(pair => pair.head -> pair.last).toMap
+}
+
+/** An object whose methods need a running session. */
+trait SessionMember {
+  def session: Session
+}
+
+object SessionMember {
+  val WorkAfterStop: Set[String] = Set("close", "stop", "isActive")
+}

@@ -1,0 +1,41 @@
+package org.apache.spark.sql.sparkbridge
+
+import org.apache.spark.SparkConf
+import org.apache.spark.util.Utils
+
+/** The settings that suit a guest in another program's process. The user's own always win. */
+object Defaults {
+  private val Loopback = "127.0.0.1"
+
+  def applyTo(conf: SparkConf, submission: Submission): Unit = {
+    if (conf.get("spark.app.name", "") == classOf[Application].getName) conf.setAppName(submission.programName)
+    // A session's own class loader makes every generated class ask the driver for missing ones, and hides
+    // files added to the context.
+    conf.setIfMissing("spark.sql.artifact.isolation.enabled", "false")
+    val master = conf.get("spark.master")
+    if (master.startsWith("local")) {
+      conf.setIfMissing("spark.ui.enabled", "false")
+      if (!conf.contains("spark.driver.host") && !conf.contains("spark.driver.bindAddress")) bindToLoopback(conf, submission.globals)
+    }
+    if (Utils.isLocalMaster(conf)) {
+      // Otherwise a task that runs out of memory makes the executor, which is this process, exit.
+      conf.setIfMissing("spark.executor.killOnFatalError.depth", "0")
+    } else {
+      append(conf, "spark.jars", getClass.getProtectionDomain.getCodeSource.getLocation.toURI.toString)
+    }
+    append(conf, "spark.plugins", classOf[ExecutorLinkPlugin].getName)
+  }
+
+  /** Undoes what [[applyTo]] did outside the configuration. */
+  def forget(): Unit = Reflection.field(Utils.getClass, "customHostname").set(Utils, None)
+
+  private def bindToLoopback(conf: SparkConf, globals: Globals): Unit = if (System.getenv("SPARK_LOCAL_IP") == null) {
+    conf.set("spark.driver.host", Loopback)
+    // For the web UI, and for a local cluster's master, workers and executors.
+    globals.addToEnvironment("SPARK_LOCAL_IP", Loopback)
+    Utils.setCustomHostname(Loopback)
+  }
+
+  private def append(conf: SparkConf, key: String, item: String): Unit =
+    conf.set(key, (conf.getOption(key).filter(_.nonEmpty).toList :+ item).mkString(","))
+}

@@ -1,0 +1,31 @@
+package org.apache.spark.sql.sparkbridge
+
+import java.util.{Map => JavaMap, Properties}
+
+/** The JVM-wide state that a session changes, so that the next one starts without it. */
+final class Globals {
+  private val properties = System.getProperties.clone().asInstanceOf[Properties]
+
+  /**
+   * Replaces what Java code sees as the environment, and gives to its children. The process's real
+   * environment cannot be changed safely while Rust threads run.
+   */
+  def setEnvironment(variables: Map[String, String]): Unit = {
+    Globals.environment.clear()
+    variables.foreach { case (name, value) => addToEnvironment(name, value) }
+  }
+
+  def addToEnvironment(name: String, value: String): Unit = Globals.environment.put(name, value)
+
+  /** Spark's settings, secrets among them, are copied into system properties. */
+  def restore(): Unit = {
+    System.getProperties.stringPropertyNames.forEach { name =>
+      if (properties.containsKey(name)) System.setProperty(name, properties.getProperty(name))
+      else if (name.startsWith("spark.") || name == "SPARK_SUBMIT") System.clearProperty(name)
+    }
+  }
+}
+
+object Globals {
+  private val environment = Reflection.read[JavaMap[String, String]](System.getenv, "m")
+}

@@ -1,0 +1,20 @@
+package org.apache.spark.sql.sparkbridge
+
+import java.lang.reflect.Field
+
+/** Reaches the few private members of Spark and the JDK that have no public equivalent. */
+object Reflection {
+  def field(owner: Class[_], name: String): Field = {
+    val fields = Iterator.iterate[Class[_]](owner)(_.getSuperclass).takeWhile(_ != null).flatMap(_.getDeclaredFields.toList)
+    // Scala may prefix a private field's name with its class's.
+    val found = fields.find(field => field.getName == name || field.getName.endsWith("$$" + name))
+      .getOrElse(throw new NoSuchFieldException(s"${owner.getName}.$name"))
+    found.setAccessible(true)
+    found
+  }
+
+  def read[T](target: AnyRef, name: String): T = field(target.getClass, name).get(target).asInstanceOf[T]
+
+  /** Calls a method that only some Spark versions have. */
+  def call[T](target: AnyRef, name: String): T = target.getClass.getMethod(name).invoke(target).asInstanceOf[T]
+}

@@ -1,0 +1,74 @@
+package org.apache.spark.sql.sparkbridge
+
+import java.lang.management.ManagementFactory
+
+import org.apache.spark.network.util.JavaUtils
+import org.apache.spark.sql.SaveMode
+import org.apache.spark.sql.catalyst.types.DataTypeUtils
+import org.apache.spark.sql.execution.ExplainMode
+
+/** What `sql/dataframe.rs` calls. */
+final class Frame(override val session: Session, val table: Compat.Table) extends SessionMember {
+  val resources: Set[Resource] = session.resources.in(table.queryExecution.analyzed)
+  private val hold = session.resources.hold(resources)
+
+  def close(): Unit = hold.close()
+
+  def schema(): String = Types.toJson(table.schema)
+
+  def limit(rows: Long): Frame = session.frame(table.limit(Frame.toInt(rows)))
+
+  def repartition(partitions: Long): Frame = session.frame(table.repartition(Frame.toInt(partitions)))
+
+  /** A new frame, since this one may already have a plan that does not use the cache. */
+  def cache(): Frame = session.frame(Compat.tableOf(session.spark, table.cache().queryExecution.analyzed))
+
+  def unpersist(): Unit = table.unpersist()
+
+  def createTempView(name: String, replace: Boolean): Unit = {
+    if (replace) table.createOrReplaceTempView(name) else table.createTempView(name)
+    session.resources.sweep()
+  }
+
+  def rustStep(label: String, spec: Array[Byte], schema: String, runner: AnyRef, job: JobHandle): Frame = session.frame {
+    if (job != null && (job.session ne session)) throw new SessionStoppedException
+    val how = runner match {
+      case program: Program => Right(program)
+      case id => Left(RustObject(Long.unbox(id)))
+    }
+    val (function, child) = (new RustFunction(label, spec, how, Option(job).map(_.job)), table.queryExecution.commandExecuted)
+    Compat.tableOf(session.spark, RustStep(function, child.output, DataTypeUtils.toAttributes(Types.fromJson(schema)), child))
+  }
+
+  def count(): Long = table.count()
+
+  def collect(collector: Long): Unit = {
+    val rust = RustObject(collector)
+    rust.call("limit", Option(session.conf("spark.sparkbridge.collect.maxBytes")).fold(Frame.defaultCollectLimit)(JavaUtils.byteStringAsBytes))
+    new Query(this).collectInto(new RustSink(rust))
+  }
+
+  def stream(): Query = new Query(this)
+
+  def show(rows: Long, width: Long): String = table.showString(Frame.toInt(rows), Frame.toInt(width))
+
+  def explain(mode: String): String = table.queryExecution.explainString(ExplainMode.fromString(mode))
+
+  def write(format: String, mode: String, options: Array[AnyRef], partitionColumns: Array[AnyRef], path: String): Unit = {
+    val writer = table.write.mode(SaveMode.valueOf(mode)).options(Bridge.pairs(options))
+    Option(format).foreach(writer.format)
+    if (partitionColumns.nonEmpty) writer.partitionBy(Bridge.texts(partitionColumns): _*)
+    if (path == null) writer.save() else writer.save(path)
+  }
+}
+
+object Frame {
+  /** Half of what the heap leaves of the machine's memory, or the container's. */
+  private lazy val defaultCollectLimit: Long = {
+    val total = ManagementFactory.getOperatingSystemMXBean.asInstanceOf[com.sun.management.OperatingSystemMXBean].getTotalMemorySize
+    math.max((total - Runtime.getRuntime.maxMemory) / 2, total / 8)
+  }
+
+  private def toInt(number: Long): Int =
+    if (number.isValidInt) number.toInt else throw new RefusedException(s"$number is more than Spark's limit of ${Int.MaxValue}")
+}

@@ -1,0 +1,38 @@
+package org.apache.spark.sql.sparkbridge
+
+import org.apache.spark.sql.SparkSessionExtensions
+import org.apache.spark.sql.catalyst.expressions.And
+import org.apache.spark.sql.catalyst.planning.PhysicalOperation
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan
+import org.apache.spark.sql.catalyst.rules.Rule
+import org.apache.spark.sql.execution._
+
+/** Teaches Spark's planner the shim's nodes. */
+object Planning {
+  def install(extensions: SparkSessionExtensions): Unit = {
+    extensions.injectPlannerStrategy(_ => Strategy)
+    extensions.injectColumnar(_ => Transitions)
+  }
+
+  private object Strategy extends SparkStrategy {
+    override def apply(plan: LogicalPlan): Seq[SparkPlan] = plan match {
+      case RustStep(function, input, output, child) => Seq(RustStepExec(function, input, output, planLater(child)))
+      case PhysicalOperation(projections, filters, relation: ArrowRelation) =>
+        val used = (projections ++ filters).flatMap(_.references).map(_.exprId).toSet
+        val (columns, positions) = relation.output.zipWithIndex.filter { case (column, _) => used(column.exprId) }.unzip
+        val scan = ArrowScanExec(columns, positions, relation.upload)
+        val filtered = filters.reduceOption(And(_, _)).fold[SparkPlan](scan)(FilterExec(_, scan))
+        Seq(if (projections == columns) filtered else ProjectExec(projections, filtered))
+      case _ => Nil
+    }
+  }
+
+  /** A Rust step takes rows as well as batches, so Spark need not convert for it. */
+  private object Transitions extends ColumnarRule {
+    override def postColumnarTransitions: Rule[SparkPlan] = new Rule[SparkPlan] {
+      override def apply(plan: SparkPlan): SparkPlan = plan.transformUp {
+        case step @ RustStepExec(_, _, _, RowToColumnarExec(rows)) => step.withNewChildren(Seq(rows))
+      }
+    }
+  }
+}

@@ -1,0 +1,136 @@
+package org.apache.spark.sql.sparkbridge
+
+import java.io.File
+import java.nio.file.Files
+
+import scala.util.control.NonFatal
+
+import org.apache.hadoop.fs.FileSystem
+import org.apache.spark.{SparkConf, SparkContext}
+import org.apache.spark.sql.SparkSession
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan
+import org.apache.spark.sql.catalyst.types.DataTypeUtils
+import org.apache.spark.util.Utils
+
+/** What `sql/session.rs` calls. */
+final class Session private (val spark: Compat.Spark, val scratch: File, submission: Submission) extends SessionMember {
+  private val context = spark.sparkContext
+  private val classLoader = spark.sharedState.jarClassLoader
+  private val calls = new Barrier
+  private val shipping = new Shipping(context, scratch, ExecutorLinkPlugin.driverLink, calls)
+  val resources = new Resources(() => views)
+
+  override def session: Session = this
+
+  /** Bridge threads serve any session, so each call brings this one's thread-local state. */
+  def enter[T](work: => T): T = {
+    if (!isActive()) throw new SessionStoppedException
+    try calls.around(Utils.withContextClassLoader(classLoader)(spark.withActive(work)))
+    catch { case NonFatal(_) if !isActive() => throw new SessionStoppedException }
+  }
+
+  private def views: Iterable[LogicalPlan] = {
+    val (catalog, global) = (spark.sessionState.catalog, spark.sharedState.globalTempViewManager)
+    (catalog.getTempViewNames().flatMap(catalog.getRawTempView) ++ global.listViewNames("*").flatMap(global.get)).flatMap(_.plan)
+  }
+
+  def frame(table: => Compat.Table): Frame = resources.duringStatement(new Frame(this, table))
+
+  // A command may have dropped a view.
+  def sql(statement: String): Frame = try frame(spark.sql(statement)) finally resources.sweep()
+
+  def table(name: String): Frame = frame(spark.table(name))
+
+  def range(start: Long, end: Long): Frame = frame(spark.range(start, end).toDF())
+
+  def read(format: String, schema: String, options: Array[AnyRef], paths: Array[AnyRef]): Frame = frame {
+    val reader = spark.read.options(Bridge.pairs(options))
+    Option(format).foreach(reader.format)
+    Option(schema).foreach(json => reader.schema(Types.fromJson(json)))
+    reader.load(Bridge.texts(paths): _*)
+  }
+
+  def upload(id: Long, schema: String, rows: Array[Long], bytes: Array[Long]): Frame = {
+    val upload = new Upload(RustObject(id), rows, bytes)
+    val table = Compat.tableOf(spark, ArrowRelation(DataTypeUtils.toAttributes(Types.fromJson(schema)), upload))
+    Utils.tryWithResource(resources.hold(Set(upload)))(_ => frame(table))
+  }
+
+  def parseSchema(ddl: String): String = Types.toJson(Types.parse(ddl))
+
+  def stagingPath(): String = shipping.stagingPath()
+
+  def shipJob(bundle: String): JobHandle = new JobHandle(new Job(ship(bundle), shipping), this)
+
+  def localProgram(path: String): Program = LocalProgram(path)
+
+  def shipProgram(executable: String, libraries: Array[AnyRef]): Program =
+    ShippedProgram(ship(executable), Bridge.pairs(libraries).map { case (name, path) => name -> ship(path) })
+
+  private def ship(path: String): String = {
+    val isolation = "spark.sql.artifact.isolation.enabled"
+    if (conf(isolation) == "true") throw new RefusedException(s"files cannot be shipped to executors while $isolation is true")
+    shipping.add(path)
+  }
+
+  def conf(key: String): String = spark.conf.getOption(key).orNull
+
+  def setConf(key: String, value: String): Unit = spark.conf.set(key, value)
+
+  def version(): String = spark.version
+
+  def isLocal(): Boolean = context.isLocal
+
+  def isActive(): Boolean = !context.isStopped
+
+  def stop(): Unit = submission.stop()
+}
+
+object Session {
+
+  /** Starts a session, lends it to `use`, and leaves nothing of it behind. */
+  def run(conf: SparkConf, submission: Submission)(use: Session => Unit): Unit = {
+    var cleanUps = List[() => Unit](() => Defaults.forget(), () => FileSystem.closeAll())
+    def atEnd(cleanUp: => Unit): Unit = cleanUps ::= (() => cleanUp)
+    try {
+      Defaults.applyTo(conf, submission)
+      val scratch = scratchDirectory(conf)
+      atEnd(Utils.deleteRecursively(scratch))
+      val catalogs = new Catalogs(conf, scratch)
+      catalogs.configure()
+      atEnd(catalogs.close())
+      // Parts of Spark read their settings from here, so spark-submit does the same.
+      conf.getAll.foreach { case (key, value) => System.setProperty(key, value) }
+      atEnd(SparkContext.getActive.foreach(_.stop()))
+      val spark = Compat.builder().config(conf).withExtensions(Planning.install).getOrCreate()
+      val session = new Session(spark, scratch, submission)
+      atEnd {
+        spark.stop()
+        session.resources.releaseAll()
+        SparkSession.clearDefaultSession()
+      }
+      catalogs.guard(spark)
+      use(session)
+    } finally cleanUps.foreach(cleanUp => Utils.tryLogNonFatalError(cleanUp()))
+  }
+
+  /** In the first usable local directory. Spark itself would try to exit if there were none. */
+  private def scratchDirectory(conf: SparkConf): File = {
+    val roots = Utils.getConfiguredLocalDirs(conf).map(new File(_).getAbsoluteFile)
+    // Spark remembers the directories of the JVM's first context.
+    Utils.clearLocalRootDirs()
+    val usable = roots.iterator.flatMap { root =>
+      root.mkdirs()
+      scala.util.Try(Files.createTempDirectory(root.toPath, "sparkbridge-").toFile).toOption.toList
+    }
+    if (usable.hasNext) usable.next()
+    else throw new RefusedException(s"cannot write to spark.local.dir (${roots.mkString(", ")})")
+  }
+}
+
+/** Rust's hold on a job. */
+final class JobHandle(val job: Job, val session: Session) {
+  private val hold = session.resources.hold(Set(job))
+
+  def close(): Unit = hold.close()
+}

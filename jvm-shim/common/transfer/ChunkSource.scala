@@ -1,0 +1,46 @@
+package org.apache.spark.sql.sparkbridge
+
+import scala.reflect.ClassTag
+
+import org.apache.spark.rdd.RDD
+import org.apache.spark.sql.catalyst.expressions.{Alias, Attribute, BindReferences, BoundReference, NamedExpression}
+import org.apache.spark.sql.execution._
+import org.apache.spark.sql.internal.SQLConf
+
+/** Runs a physical plan as chunks, taking its columnar form wherever it has one. */
+object ChunkSource {
+
+  def maxRows(conf: SQLConf): Int = if (conf.arrowMaxRecordsPerBatch > 0) conf.arrowMaxRecordsPerBatch else Int.MaxValue
+
+  def mapChunks[T: ClassTag](plan: SparkPlan, wanted: Seq[Attribute])(consume: ChunkWriter => Iterator[T]): RDD[T] = {
+    val rows = maxRows(plan.conf)
+    columnar(plan, wanted) match {
+      case Some((source, columns)) =>
+        source.executeColumnar().mapPartitionsInternal(batches => consume(new BatchChunkWriter(batches, columns, rows)))
+      case None =>
+        val columns = bind(wanted, plan)
+        val whole = columns.map(_.ordinal) == plan.output.indices
+        plan.execute().mapPartitionsInternal(input => consume(new RowChunkWriter(input, columns, whole, rows)))
+    }
+  }
+
+  def bind(wanted: Seq[Attribute], plan: SparkPlan): List[BoundReference] =
+    // By position where possible: a command's output may repeat an attribute.
+    if (wanted.corresponds(plan.output)(_.exprId == _.exprId)) {
+      plan.output.zipWithIndex.map { case (column, index) => BoundReference(index, column.dataType, column.nullable) }.toList
+    } else {
+      BindReferences.bindReferences(wanted: Seq[NamedExpression], plan.output).map(_.asInstanceOf[BoundReference]).toList
+    }
+
+  /** Looks through the nodes that would only make rows of batches, or pick and rename their columns. */
+  private def columnar(plan: SparkPlan, wanted: Seq[Attribute]): Option[(SparkPlan, List[BoundReference])] = plan match {
+    case _: WholeStageCodegenExec | _: InputAdapter | _: ColumnarToRowExec => columnar(plan.children.head, wanted)
+    case ProjectExec(projections, child) =>
+      val sources = projections.collect {
+        case column: Attribute => column.exprId -> column
+        case alias @ Alias(column: Attribute, _) => alias.exprId -> column
+      }.toMap
+      if (sources.size < projections.distinct.size) None else columnar(child, wanted.map(column => sources(column.exprId)))
+    case _ => if (plan.supportsColumnar) Some(plan -> bind(wanted, plan)) else None
+  }
+}

@@ -1,0 +1,119 @@
+package org.apache.spark.sql.sparkbridge
+
+import java.util.concurrent.atomic.AtomicBoolean
+
+import scala.collection.mutable
+
+import org.apache.spark.TaskContext
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan
+
+/** Something outside the JVM's heap that plans refer to. Waiting for the collector would keep it too long. */
+trait Resource {
+  def release(): Unit
+}
+
+trait UsesResources {
+  def resources: Seq[Resource]
+}
+
+/** Releases each resource once no Rust handle holds it and no view refers to it. */
+final class Resources(views: () => Iterable[LogicalPlan]) {
+  private val holders = mutable.Map.empty[Resource, Int]
+  /** A statement that is being analysed or run may have taken a resource from a view that has gone since. */
+  private val statements = new Barrier
+
+  def in(plan: => LogicalPlan): Set[Resource] = if (synchronized(holders.isEmpty)) Set.empty else collect(plan)
+
+  private def collect(plan: LogicalPlan): Set[Resource] = {
+    val found = mutable.Set.empty[Resource]
+    plan.foreach { node =>
+      Some(node).collect { case user: UsesResources => found ++= user.resources }
+      // Subqueries, and the queries inside commands and unresolved WITH clauses.
+      node.innerChildren.collect { case inner: LogicalPlan => found ++= collect(inner) }
+    }
+    found.toSet
+  }
+
+  def hold(resources: Set[Resource]): java.io.Closeable = {
+    count(resources, 1)
+    val closed = new AtomicBoolean
+    () => if (closed.compareAndSet(false, true) && count(resources, -1)) sweep()
+  }
+
+  /** Returns whether any of them is now unheld. */
+  private def count(resources: Set[Resource], change: Int): Boolean = resources.nonEmpty && synchronized {
+    resources.foreach(resource => if (change > 0 || holders.contains(resource)) holders(resource) = holders.getOrElse(resource, 0) + change)
+    resources.exists(holders.get(_).contains(0))
+  }
+
+  def duringStatement[T](work: => T): T = statements.around(work)
+
+  /** Call it after a view may have gone. */
+  def sweep(): Unit = {
+    val candidates = unused()
+    if (candidates.nonEmpty) statements.afterRunning(() => release(candidates.intersect(unused())))
+  }
+
+  private def unused(): Set[Resource] = {
+    val unheld = synchronized(holders.collect { case (resource, 0) => resource }.toSet)
+    if (unheld.isEmpty) unheld else unheld -- views().flatMap(collect)
+  }
+
+  private def release(resources: Set[Resource]): Unit =
+    synchronized(resources.filter(resource => holders.get(resource).contains(0) && holders.remove(resource).nonEmpty)).foreach(_.release())
+
+  def releaseAll(): Unit = synchronized {
+    holders.keys.foreach(_.release())
+    holders.clear()
+  }
+}
+
+/** Delays an action until the work that is running now has ended. Work that starts later does not count. */
+final class Barrier {
+  private var tickets = 0L
+  private val running = mutable.SortedSet.empty[Long]
+  private val waiting = mutable.Queue.empty[(Long, () => Unit)]
+
+  def around[T](work: => T): T = {
+    val ticket = synchronized {
+      tickets += 1
+      running += tickets
+      tickets
+    }
+    try work
+    finally advance(running -= ticket)
+  }
+
+  def afterRunning(action: () => Unit): Unit = advance(waiting.enqueue(tickets -> action))
+
+  private def advance(change: => Unit): Unit = {
+    val due = synchronized {
+      change
+      waiting.dequeueAll { case (ticket, _) => running.headOption.forall(_ > ticket) }
+    }
+    due.foreach { case (_, action) => action() }
+  }
+}
+
+/** Counts the tasks that use each thing, and puts off its clean-up until the last has ended. */
+final class Leases[K] {
+  private val users = mutable.Map.empty[K, Int]
+  private val cleanUps = mutable.Map.empty[K, () => Unit]
+
+  def holdDuring(task: TaskContext, key: K): Unit = {
+    synchronized(users(key) = users.getOrElse(key, 0) + 1)
+    task.addTaskCompletionListener[Unit] { _ =>
+      synchronized {
+        users(key) -= 1
+        if (users(key) == 0) {
+          users -= key
+          cleanUps.remove(key).foreach(_())
+        }
+      }
+    }
+  }
+
+  def whenUnused(key: K)(cleanUp: => Unit): Unit = synchronized {
+    if (users.contains(key)) cleanUps(key) = () => cleanUp else cleanUp
+  }
+}
