@@ -26,6 +26,15 @@ impl Java {
 
     /// Tries new options in a child, since a JVM that dislikes them exits its process.
     pub fn check_options(&self, options: &[String]) -> Result<()> {
+        // Agents are left out of the trial, so the commonest mistake with them is checked by hand.
+        let agents = options
+            .iter()
+            .filter_map(|option| option.strip_prefix("-javaagent:").or(option.strip_prefix("-agentpath:")));
+        if let Some(agent) =
+            agents.filter_map(|agent| agent.split('=').next()).find(|agent| !Path::new(agent).is_file())
+        {
+            return Err(Error::Launch(format!("the driver's Java agent {agent} does not exist")));
+        }
         let options = || options.iter().filter(|option| !options::acts_at_start(option));
         let inputs = [cache::fingerprint(&self.libjvm()?), memory_limits(), environment_options()];
         let name = cache::key(options().chain(&inputs));

@@ -18,9 +18,21 @@ pub(super) const JVM_SETTINGS: [&str; 7] = [
 
 const SUBMIT_CLASS: &str = "org.apache.spark.deploy.SparkSubmit";
 
+/// Spark's script would source `spark-env.sh` by itself, but skips it if its path has a space.
+const LOAD_ENVIRONMENT: &str = r#"
+    {
+        export SPARK_CONF_DIR="${SPARK_CONF_DIR:-$SPARK_HOME/conf}"
+        if [ -z "$SPARK_ENV_LOADED" ] && [ -f "$SPARK_CONF_DIR/spark-env.sh" ]; then
+            set -a; SPARK_ENV_LOADED=1; . "$SPARK_CONF_DIR/spark-env.sh"; set +a
+        fi
+        . "$SPARK_HOME/bin/load-spark-env.sh"
+    } >&2
+    exec /usr/bin/env -0
+"#;
+
 pub(super) fn load_environment(spark: &Distribution, request: &Request) -> Result<BTreeMap<String, String>> {
     let mut bash = Command::new("bash");
-    bash.args(["-c", r#". "$SPARK_HOME/bin/load-spark-env.sh" >&2; exec env -0"#]);
+    bash.args(["-c", LOAD_ENVIRONMENT]);
     bash.env("SPARK_HOME", &spark.home);
     if let Some(conf_dir) = &request.conf_dir {
         let found = path::absolute(conf_dir).ok().filter(|conf_dir| conf_dir.is_dir());

@@ -25,8 +25,10 @@ object Logs {
   def configure(level: String): Unit = LogManager.getContext(false) match {
     case context: LoggerContext =>
       // Spark would replace log4j's default with one that prints to standard error.
-      if (context.getConfiguration.isInstanceOf[DefaultConfiguration]) context.start(new NullConfiguration)
+      val unconfigured = context.getConfiguration.isInstanceOf[DefaultConfiguration]
+      if (unconfigured) context.start(new NullConfiguration)
       val root = context.getConfiguration.getRootLogger
+      if (unconfigured) root.getAppenders.keySet.toArray.foreach(name => root.removeAppender(name.toString))
       if (context.getConfiguration.isInstanceOf[NullConfiguration]) root.setLevel(Level.toLevel(level))
       if (!root.getAppenders.containsKey(AppenderName)) {
         val appender = new Appender

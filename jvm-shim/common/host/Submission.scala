@@ -4,6 +4,7 @@ import java.util.concurrent.{CompletableFuture, ExecutionException}
 
 import org.apache.spark.SparkConf
 import org.apache.spark.deploy.{SparkApplication, SparkSubmit}
+import org.apache.spark.internal.Logging
 
 /** One pass through spark-submit. Its thread stays inside [[Application]] until the session is to stop. */
 final class Submission private (arguments: Array[String], val programName: String) {
@@ -40,8 +41,11 @@ object Submission {
   def start(arguments: Array[AnyRef], environment: Array[AnyRef], logLevel: String, programName: String): Session = {
     val submission = new Submission(Bridge.texts(arguments).toArray, programName)
     submission.globals.setEnvironment(Bridge.pairs(environment))
-    if (latest.isEmpty) WarmUp.inBackground()
-    Logs.configure(logLevel)
+    // The lock keeps the warm-up from making Spark set up its own logging first.
+    Logging.initLock.synchronized {
+      if (latest.isEmpty) WarmUp.inBackground()
+      Logs.configure(logLevel)
+    }
     latest = Some(submission)
     submission.thread.setContextClassLoader(getClass.getClassLoader)
     submission.thread.setDaemon(true)

@@ -6,7 +6,8 @@ import java.sql.DriverManager
 import scala.util.Try
 
 import org.apache.spark.SparkConf
-import org.apache.spark.sql.catalyst.catalog.{CreateDatabasePreEvent, CreateTablePreEvent, ExternalCatalogEvent, ExternalCatalogEventListener}
+import org.apache.spark.sql.SparkSessionExtensions
+import org.apache.spark.sql.execution.command._
 
 /** Chooses where tables live: a metastore service, an embedded metastore, or nowhere. */
 final class Catalogs(conf: SparkConf, scratch: => File) {
@@ -32,17 +33,13 @@ final class Catalogs(conf: SparkConf, scratch: => File) {
     System.setProperty("derby.stream.error.file", new File(embedded.getOrElse(scratch), "derby.log").getPath)
   }
 
-  def guard(spark: Compat.Spark): Unit = if (keepsNothing) {
-    spark.sharedState.externalCatalog.addListener(new ExternalCatalogEventListener {
-      override def onEvent(event: ExternalCatalogEvent): Unit = event match {
-        case _: CreateTablePreEvent | _: CreateDatabasePreEvent =>
-          throw new RefusedException(
-            "this session has no metastore, so a table saved in it would be lost; add .warehouse(\"DIR\") or " +
-              ".metastore(\"thrift://HOST:9083\") to the builder")
-        case _ =>
-      }
-    })
-  }
+  def guard(extensions: SparkSessionExtensions): Unit = if (keepsNothing) extensions.injectCheckRule(_ => plan => plan.foreach {
+    case _: CreateDataSourceTableCommand | _: CreateDataSourceTableAsSelectCommand | _: CreateTableCommand | _: CreateTableLikeCommand =>
+      throw new RefusedException(
+        "this session has no metastore, so a table saved in it would be lost; add .warehouse(\"DIR\") or " +
+          ".metastore(\"thrift://HOST:9083\") to the builder")
+    case _ =>
+  })
 
   /** Derby's lock would otherwise last as long as the process. */
   def close(): Unit = if (conf.get(Implementation, "") == "hive") {

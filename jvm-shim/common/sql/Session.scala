@@ -3,9 +3,10 @@ package org.apache.spark.sql.sparkbridge
 import java.io.File
 import java.nio.file.Files
 
+import scala.util.Try
 import scala.util.control.NonFatal
 
-import org.apache.hadoop.fs.FileSystem
+import org.apache.hadoop.fs.{FileSystem, Path}
 import org.apache.spark.{SparkConf, SparkContext}
 import org.apache.spark.sql.SparkSession
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan
@@ -37,7 +38,7 @@ final class Session private (val spark: Compat.Spark, val scratch: File, submiss
   def frame(table: => Compat.Table): Frame = resources.duringStatement(new Frame(this, table))
 
   // A command may have dropped a view.
-  def sql(statement: String): Frame = try frame(spark.sql(statement)) finally resources.sweep()
+  def sql(statement: String): Frame = try frame(spark.sql(SqlText.checked(statement))) finally resources.sweep()
 
   def table(name: String): Frame = frame(spark.table(name))
 
@@ -47,7 +48,17 @@ final class Session private (val spark: Compat.Spark, val scratch: File, submiss
     val reader = spark.read.options(Bridge.pairs(options))
     Option(format).foreach(reader.format)
     Option(schema).foreach(json => reader.schema(Types.fromJson(json)))
+    Bridge.texts(paths).foreach(refuseHiddenFile)
     reader.load(Bridge.texts(paths): _*)
+  }
+
+  /** Spark would read such a file as having no rows. */
+  private def refuseHiddenFile(path: String): Unit = {
+    val name = path.substring(path.lastIndexOf('/') + 1)
+    def isFile = Try(new Path(path).getFileSystem(context.hadoopConfiguration).getFileStatus(new Path(path)).isFile).getOrElse(false)
+    if ((name.startsWith(".") || (name.startsWith("_") && !name.contains("="))) && isFile) {
+      throw new RefusedException(s"Spark skips files whose names start with a dot or an underscore; rename $path")
+    }
   }
 
   def upload(id: Long, schema: String, rows: Array[Long], bytes: Array[Long]): Frame = {
@@ -96,20 +107,21 @@ object Session {
       Defaults.applyTo(conf, submission)
       val scratch = scratchDirectory(conf)
       atEnd(Utils.deleteRecursively(scratch))
+      // Spark removes its own, by then empty, only when the process ends.
+      atEnd(Utils.getOrCreateLocalRootDirs(conf).map(new File(_)).filter(_.getName.startsWith("spark-")).foreach(_.delete()))
       val catalogs = new Catalogs(conf, scratch)
       catalogs.configure()
       atEnd(catalogs.close())
       // Parts of Spark read their settings from here, so spark-submit does the same.
       conf.getAll.foreach { case (key, value) => System.setProperty(key, value) }
       atEnd(SparkContext.getActive.foreach(_.stop()))
-      val spark = Compat.builder().config(conf).withExtensions(Planning.install).getOrCreate()
+      val spark = Compat.builder().config(conf).withExtensions(Planning.install).withExtensions(catalogs.guard).getOrCreate()
       val session = new Session(spark, scratch, submission)
       atEnd {
         spark.stop()
         session.resources.releaseAll()
         SparkSession.clearDefaultSession()
       }
-      catalogs.guard(spark)
       use(session)
     } finally cleanUps.foreach(cleanUp => Utils.tryLogNonFatalError(cleanUp()))
   }
@@ -121,7 +133,7 @@ object Session {
     Utils.clearLocalRootDirs()
     val usable = roots.iterator.flatMap { root =>
       root.mkdirs()
-      scala.util.Try(Files.createTempDirectory(root.toPath, "sparkbridge-").toFile).toOption.toList
+      Try(Files.createTempDirectory(root.toPath, "sparkbridge-").toFile).toOption.toList
     }
     if (usable.hasNext) usable.next()
     else throw new RefusedException(s"cannot write to spark.local.dir (${roots.mkString(", ")})")

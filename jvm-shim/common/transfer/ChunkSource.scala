@@ -3,7 +3,7 @@ package org.apache.spark.sql.sparkbridge
 import scala.reflect.ClassTag
 
 import org.apache.spark.rdd.RDD
-import org.apache.spark.sql.catalyst.expressions.{Alias, Attribute, BindReferences, BoundReference, NamedExpression}
+import org.apache.spark.sql.catalyst.expressions.{Alias, Attribute, BindReferences, BoundReference, Expression}
 import org.apache.spark.sql.execution._
 import org.apache.spark.sql.internal.SQLConf
 
@@ -29,7 +29,7 @@ object ChunkSource {
     if (wanted.corresponds(plan.output)(_.exprId == _.exprId)) {
       plan.output.zipWithIndex.map { case (column, index) => BoundReference(index, column.dataType, column.nullable) }.toList
     } else {
-      BindReferences.bindReferences(wanted: Seq[NamedExpression], plan.output).map(_.asInstanceOf[BoundReference]).toList
+      BindReferences.bindReferences(wanted: Seq[Expression], plan.output).map(_.asInstanceOf[BoundReference]).toList
     }
 
   /** Looks through the nodes that would only make rows of batches, or pick and rename their columns. */

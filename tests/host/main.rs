@@ -1,0 +1,27 @@
+//! Tests of how Spark behaves as a guest in a process. Each starts this binary again as a small program.
+
+mod harness;
+mod launching;
+mod lifecycle;
+mod memory;
+mod process;
+
+use std::{env, process::ExitCode};
+
+use libtest_mimic::{Arguments, Trial};
+
+fn main() -> ExitCode {
+    let cases = [launching::CASES, lifecycle::CASES, memory::CASES, process::CASES].concat();
+    if let Ok(name) = env::var(harness::CASE_VARIABLE) {
+        let case = cases.iter().find(|case| case.name == name).unwrap();
+        (case.program)(&env::args().nth(1).unwrap_or_default());
+        return ExitCode::SUCCESS;
+    }
+    let trial = |case: harness::Case| {
+        Trial::test(case.name, move || {
+            (case.check)(&harness::Sandbox::new(case.name));
+            Ok(())
+        })
+    };
+    libtest_mimic::run(&Arguments::from_args(), cases.into_iter().map(trial).collect()).exit_code()
+}

@@ -1,0 +1,8 @@
+//! Everything that involves executors.
+
+mod functions;
+mod jobs;
+mod results;
+mod types;
+mod values;
+mod workers;

@@ -1,0 +1,110 @@
+//! `collect` and `stream` give each row once, in order, or an error.
+
+use std::{fs, path::PathBuf, thread, time::Duration};
+
+use crate::support::*;
+
+fn streamed(frame: &DataFrame) -> Vec<RecordBatch> {
+    frame.stream().unwrap().map(Result::unwrap).collect()
+}
+
+#[track_caller]
+fn assert_gives(frame: &DataFrame, expected: impl Iterator<Item = i64>) {
+    let expected: Vec<_> = expected.collect();
+    assert!(longs(&frame.collect().unwrap()) == expected);
+    assert!(longs(&streamed(frame)) == expected);
+}
+
+#[test]
+fn rows_keep_their_order() {
+    assert_gives(&sql("select * from range(0, 50000, 1, 37)"), 0..50_000);
+    assert_gives(&sql("select * from range(0, 50000, 1, 5) order by id desc"), (0..50_000).rev());
+    assert_gives(&sql("select * from range(0, 50000, 1, 20) where id > 49000"), 49_001..50_000);
+    assert_gives(&sql("select * from values (1L), (2L)"), 1..3);
+}
+
+#[test]
+fn limits_and_offsets() {
+    let source = "select * from range(0, 30000, 1, 12)";
+    assert_gives(&sql(&format!("{source} limit 1")), 0..1);
+    assert_gives(&sql(&format!("{source} limit 17001")), 0..17_001);
+    assert_gives(&sql(&format!("{source} limit 5000 offset 2499")), 2499..7499);
+    assert_gives(&sql(&format!("{source} offset 29990")), 29_990..30_000);
+    assert_gives(&sql(&format!("{source} order by id desc limit 3 offset 1")), (29_996..29_999).rev());
+    assert_gives(
+        &unchanged(&sql(&format!("{source} order by id desc"))).limit(20_000).unwrap(),
+        (10_000..30_000).rev(),
+    );
+    assert_gives(
+        &sql("select if(id < 3, id, raise_error('beyond the limit')) from range(0, 10, 1, 1) limit 3"),
+        0..3,
+    );
+}
+
+#[test]
+fn an_empty_result_keeps_its_schema() {
+    for frame in [sql("select id from range(9) where id < 0"), sql("select id from range(9) limit 0")] {
+        assert_eq!(frame.collect().unwrap(), [RecordBatch::new_empty(frame.schema().unwrap())]);
+        assert!(streamed(&frame).is_empty());
+        assert_eq!(frame.stream().unwrap().schema(), frame.schema().unwrap());
+    }
+}
+
+#[test]
+fn a_retried_task_delivers_once() {
+    let flaky = sql("select * from range(0, 20000, 1, 4)").dapply("id long", |partition| {
+        let first_try = Task::current()?.attempt() == 0;
+        Ok(partition
+            .enumerate()
+            .map(move |(index, batch)| if first_try && index == 3 { Err("flaky".into()) } else { batch }))
+    });
+    assert_gives(&flaky.unwrap(), 0..20_000);
+}
+
+#[test]
+fn a_late_failure_is_not_a_short_result() {
+    let frame = sql("select if(id < 19990, id, raise_error('late')) from range(0, 20000, 1, 8)");
+    assert_fails(frame.collect(), &["late"]);
+    assert_fails(unchanged(&frame).collect(), &["late"]);
+    let mut stream = frame.stream().unwrap();
+    let error = stream.find_map(Result::err).unwrap();
+    assert!(Error::from(error).as_spark().unwrap().message().contains("late"));
+    assert!(stream.next().is_none());
+}
+
+#[test]
+fn a_paused_stream_spills_and_holds_no_slot() {
+    let mut stream = sql("select id, repeat('x', 1000) from range(0, 200000, 1, 4)").stream().unwrap();
+    let mut ids = longs(&[stream.next_batch().unwrap().unwrap()]);
+    assert_eq!(sql("select * from range(0, 10, 1, 4)").count().unwrap(), 10);
+    stream.for_each(|batch| ids.extend(longs(&[batch.unwrap()])));
+    assert!(ids.into_iter().eq(0..200_000));
+}
+
+#[test]
+fn a_stream_runs_only_a_little_ahead_and_stops_when_dropped() {
+    let started = tempfile::tempdir().unwrap();
+    let frame = sql("select * from range(0, 400, 1, 400)").dapply_with(
+        "id long",
+        &started.path().to_owned(),
+        |started: PathBuf, partition| {
+            fs::write(started.join(Task::current()?.partition_id().to_string()), "")?;
+            Ok(partition)
+        },
+    );
+    let mut stream = frame.unwrap().stream().unwrap();
+    assert_eq!(longs(&[stream.next_batch().unwrap().unwrap()]), [0]);
+    thread::sleep(Duration::from_secs(1));
+    drop(stream);
+    thread::sleep(Duration::from_secs(1));
+    assert!(fs::read_dir(&started).unwrap().count() <= 6);
+}
+
+#[test]
+fn a_stream_can_be_uploaded() {
+    let copy =
+        spark().create_dataframe(sql("select * from range(0, 30000, 1, 3)").stream().unwrap()).unwrap();
+    assert_gives(&copy, 0..30_000);
+    let failing = sql("select raise_error('no rows') is null from range(3)").stream().unwrap();
+    assert!(assert_fails(spark().create_dataframe(failing), &["no rows"]).as_spark().is_some());
+}

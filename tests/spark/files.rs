@@ -1,0 +1,111 @@
+//! Reading and writing files.
+
+use std::fs;
+
+use crate::{random::Random, support::*};
+
+#[test]
+fn random_batches_survive_sparks_own_vectors() {
+    for seed in 100..124 {
+        let (original, directory) = (Random::new(seed, true).batch(), tempfile::tempdir().unwrap());
+        let numbered = over(&upload(&original), "select /*+ coalesce(1) */ * from {}");
+        for format in ["parquet", "orc"] {
+            println!("seed {seed}, {format}");
+            let path = directory.path().join(format);
+            numbered.write().format(format).save(&path).unwrap();
+            let read = spark().read().format(format).load(&path).unwrap();
+            assert_eq!(one_batch(&read).columns(), original.columns());
+            assert_eq!(one_batch(&unchanged(&read)).columns(), original.columns());
+        }
+        let cached = numbered.cache().unwrap();
+        assert_eq!(one_batch(&cached).columns(), original.columns());
+        cached.unpersist().unwrap();
+    }
+}
+
+#[test]
+fn partition_columns_and_columns_that_a_file_lacks() {
+    let directory = tempfile::tempdir().unwrap();
+    let source = sql("select id, if(id = 0, null, 'k') key, cast(id as decimal(25, 1)) d from range(2)");
+    for format in ["parquet", "orc"] {
+        source
+            .write()
+            .mode(SaveMode::Overwrite)
+            .partition_by(["key", "d"])
+            .format(format)
+            .save(&directory)
+            .unwrap();
+        let schema = "id long, n int, s string, w decimal(30, 2), key string, d decimal(25, 1)";
+        let mut found = rows(&spark().read().schema(schema).format(format).load(&directory).unwrap());
+        found.sort();
+        assert_eq!(found, ["0|NULL|NULL|NULL|NULL|0.0", "1|NULL|NULL|NULL|k|1.0"]);
+    }
+}
+
+#[test]
+fn text_formats_keep_awkward_values() {
+    let strings = [Some("NA"), Some(""), None, Some("null"), Some("a\nb"), Some(" \"q\", \\ é ")];
+    let original = batch([
+        ("s", array(StringArray::from(strings.to_vec()))),
+        (
+            "n",
+            array(Int64Array::from(vec![
+                None,
+                Some(i64::MIN),
+                Some((1 << 53) + 1),
+                Some(0),
+                Some(1),
+                Some(2),
+            ])),
+        ),
+        ("t", array(TimestampMicrosecondArray::from_iter_values(1..7).with_timezone("UTC"))),
+    ]);
+    let directory = tempfile::tempdir().unwrap();
+    let (csv, json) = (directory.path().join("c s v"), directory.path().join("jsön"));
+    upload(&original).write().csv(&csv).unwrap();
+    upload(&original).write().json(&json).unwrap();
+    assert_eq!(one_batch(&spark().read().schema(original.schema()).csv(csv).unwrap()), original);
+    assert_eq!(one_batch(&spark().read().schema(original.schema()).json(json).unwrap()), original);
+}
+
+#[test]
+fn malformed_rows_are_errors_unless_options_say_otherwise() {
+    let directory = tempfile::tempdir().unwrap();
+    let (csv, json) = (directory.path().join("a.csv"), directory.path().join("a.json"));
+    fs::write(&csv, "n\n1\nten\n").unwrap();
+    fs::write(&json, "{\"n\": 1}\n{oops\n").unwrap();
+    let reader = || spark().read().schema("n int");
+    assert!(reader().csv(&csv).unwrap().collect().is_err());
+    assert!(reader().json(&json).unwrap().collect().is_err());
+    assert_eq!(rows(&reader().option("MODE", "permissive").csv(&csv).unwrap()), ["1", "NULL"]);
+    assert_eq!(rows(&spark().read().format("csv").load(&csv).unwrap()), ["n", "1", "ten"]);
+    assert_eq!(spark().read().format("text").load_all([&csv, &json]).unwrap().count().unwrap(), 5);
+}
+
+#[test]
+fn save_modes() {
+    let directory = tempfile::tempdir().unwrap();
+    let path = directory.path().join("lines");
+    let write = |mode| {
+        sql("select 'line'")
+            .write()
+            .mode(mode)
+            .text(&path)
+            .map(|()| spark().read().text(&path).unwrap().count().unwrap())
+    };
+    assert_eq!(write(SaveMode::default()).unwrap(), 1);
+    assert_eq!(write(SaveMode::default()).unwrap_err().error_class(), Some("PATH_ALREADY_EXISTS"));
+    assert_eq!(
+        [SaveMode::Append, SaveMode::Ignore, SaveMode::Overwrite].map(|mode| write(mode).unwrap()),
+        [2, 2, 1]
+    );
+}
+
+#[test]
+fn a_file_that_spark_would_skip_is_refused() {
+    for prefix in [".", "_"] {
+        let file = tempfile::NamedTempFile::with_prefix(prefix).unwrap();
+        fs::write(&file, "a line").unwrap();
+        assert_fails(spark().read().text(&file), &["rename"]);
+    }
+}

@@ -1,0 +1,10 @@
+//! Tests that share one real Spark session. `everywhere` also runs in each other place that functions can run.
+
+mod elsewhere;
+mod errors;
+mod everywhere;
+mod files;
+mod plans;
+mod random;
+mod support;
+mod uploads;
