@@ -28,15 +28,15 @@ struct Row {
 }
 
 const fn row(work: &'static str, title: &'static str, target: f64) -> Row {
-    Row { work, title, master: LOCAL, target, warm_ups: 4, runs: 7 }
+    Row { work, title, master: LOCAL, target, warm_ups: 4, runs: 5 }
 }
 
 const ROWS: &[Row] = &[
     Row { warm_ups: 1, runs: 5, ..row(START, "process start to first result", 2.5) },
-    Row { warm_ups: 10, runs: 11, ..row("collect_4", "collect 4 integer columns", 4.0) },
+    Row { warm_ups: 40, runs: 15, ..row("collect_4", "collect 4 integer columns", 4.0) },
     row("collect_16", "collect all 16 columns", 5.0),
     row("create", "create from 330 MB of Arrow, then aggregate", 5.0),
-    Row { warm_ups: 10, runs: 11, ..row("map_4", "map 4 integer columns, then sum", 4.0) },
+    Row { warm_ups: 40, runs: 15, ..row("map_4", "map 4 integer columns, then sum", 4.0) },
     row("map_16", "map 16 columns unchanged into the `noop` sink", 4.0),
     Row { warm_ups: 100, runs: 101, ..row("small_trip", "create, map and collect 100 rows", 2.0) },
     Row { warm_ups: 100, runs: 101, ..row("select_1", "`select 1`, warm", 1.0) },

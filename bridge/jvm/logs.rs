@@ -26,11 +26,11 @@ pub(crate) fn level() -> &'static str {
         ("TRACE", tracing::enabled!(target: "spark", Level::TRACE)),
         ("DEBUG", tracing::enabled!(target: "spark", Level::DEBUG)),
         ("INFO", tracing::enabled!(target: "spark", Level::INFO)),
-        ("WARN", tracing::enabled!(target: "spark", Level::WARN)),
     ]
     .into_iter()
     .find_map(|(name, enabled)| enabled.then_some(name))
-    .unwrap_or("ERROR")
+    // Spark takes `ERROR` to mean that logging is not set up, and prints to standard error instead.
+    .unwrap_or("WARN")
 }
 
 impl Callback for Logs {

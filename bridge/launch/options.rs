@@ -22,7 +22,7 @@ const TWO_WORD_OPTIONS: [&str; 7] = [
 ];
 
 /// They come first, so the user's options override them.
-const GUEST_OPTIONS: [&str; 9] = [
+const GUEST_OPTIONS: [&str; 11] = [
     // Signals belong to the host program.
     "-Xrs",
     // So does standard output. The silenced tags report a stale archive and the guard on `System.exit`.
@@ -33,6 +33,9 @@ const GUEST_OPTIONS: [&str; 9] = [
     "-XX:+PerfDisableSharedMem",
     // Rust functions run on task threads, and get as much stack there as in a worker.
     "-Xss8m",
+    // Parquet unpacks bits through this method. Left to itself, the compiler inlines it in only some runs.
+    "-XX:CompileCommand=quiet",
+    "-XX:CompileCommand=inline,java.nio.HeapByteBuffer::get",
     "-Dfile.encoding=UTF-8",
     "-Djava.awt.headless=true",
     "-Dlog4j2.disableJmx=true",

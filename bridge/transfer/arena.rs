@@ -2,9 +2,12 @@
 //! longer than decoding into them.
 
 use std::{
+    collections::VecDeque,
     ptr::NonNull,
     slice,
-    sync::{Arc, Mutex, PoisonError},
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    thread,
+    time::{Duration, Instant},
 };
 
 use arrow::{
@@ -19,19 +22,42 @@ const SLAB_BYTES: usize = 2 << 20;
 /// Small results use the ordinary allocator, so that keeping one does not keep a slab.
 const BYTES_BEFORE_SLABS: usize = 4 << 20;
 const ALIGNMENT: usize = 64;
-/// Enough for functions and streams, which drop each batch soon, to run without new pages.
-const MAX_SPARE_SLABS: usize = 16;
+/// The kernel zeroes each new page, which is an eighth of a fast query's time. So, as allocators do,
+/// freed slabs are kept for a while.
+const MAX_SPARE_SLABS: usize = 256;
+const SPARE_LIFE: Duration = Duration::from_secs(5);
 
-static SPARE_SLABS: Mutex<Vec<MmapRaw>> = Mutex::new(Vec::new());
+struct Spares {
+    /// Each with the time it was freed, oldest first.
+    slabs: VecDeque<(Instant, MmapRaw)>,
+    watched: bool,
+}
+
+fn spares() -> MutexGuard<'static, Spares> {
+    static SPARES: Mutex<Spares> = Mutex::new(Spares { slabs: VecDeque::new(), watched: false });
+    SPARES.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn unmap_spares_as_they_age() {
+    loop {
+        thread::sleep(SPARE_LIFE / 5);
+        let mut spares = spares();
+        let expired = spares.slabs.partition_point(|(freed, _)| freed.elapsed() > SPARE_LIFE);
+        spares.slabs.drain(..expired);
+        if spares.slabs.is_empty() {
+            spares.watched = false;
+            return;
+        }
+    }
+}
 
 /// A mapping that holds one huge page. It is reused or unmapped when its last buffer goes.
 struct Slab(Option<MmapRaw>);
 
 impl Slab {
     fn new() -> Result<Slab> {
-        let spare = SPARE_SLABS.lock().unwrap_or_else(PoisonError::into_inner).pop();
-        if spare.is_some() {
-            return Ok(Slab(spare));
+        if let Some((_, mapping)) = spares().slabs.pop_back() {
+            return Ok(Slab(Some(mapping)));
         }
         // The extra slab's worth is never touched. It makes room to start on a huge page's boundary.
         let mapping =
@@ -49,9 +75,10 @@ impl Slab {
 
 impl Drop for Slab {
     fn drop(&mut self) {
-        let mut spares = SPARE_SLABS.lock().unwrap_or_else(PoisonError::into_inner);
-        if spares.len() < MAX_SPARE_SLABS {
-            spares.extend(self.0.take());
+        let mut spares = spares();
+        spares.watched = spares.watched || thread::Builder::new().spawn(unmap_spares_as_they_age).is_ok();
+        if spares.watched && spares.slabs.len() < MAX_SPARE_SLABS {
+            spares.slabs.extend(self.0.take().map(|mapping| (Instant::now(), mapping)));
         }
     }
 }

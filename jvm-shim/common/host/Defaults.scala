@@ -17,6 +17,10 @@ object Defaults {
       conf.setIfMissing("spark.ui.enabled", "false")
       if (!conf.contains("spark.driver.host") && !conf.contains("spark.driver.bindAddress")) bindToLoopback(conf, submission.globals)
     }
+    if (!conf.getBoolean("spark.ui.enabled", true) && !conf.getBoolean("spark.eventLog.enabled", false)) {
+      // Every query is described for these two, at length by default.
+      conf.setIfMissing("spark.sql.ui.explainMode", "simple")
+    }
     if (Utils.isLocalMaster(conf)) {
       // Otherwise a task that runs out of memory makes the executor, which is this process, exit.
       conf.setIfMissing("spark.executor.killOnFatalError.depth", "0")

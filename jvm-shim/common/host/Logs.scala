@@ -5,7 +5,7 @@ import java.io.{PrintWriter, StringWriter}
 import org.apache.logging.log4j.{Level, LogManager}
 import org.apache.logging.log4j.core.{LogEvent, LoggerContext}
 import org.apache.logging.log4j.core.appender.AbstractAppender
-import org.apache.logging.log4j.core.config.{DefaultConfiguration, NullConfiguration, Property}
+import org.apache.logging.log4j.core.config.{DefaultConfiguration, Property}
 
 /** Sends log events to Rust (`jvm/logs.rs`). A user's own log4j configuration keeps working beside it. */
 object Logs {
@@ -24,12 +24,11 @@ object Logs {
 
   def configure(level: String): Unit = LogManager.getContext(false) match {
     case context: LoggerContext =>
-      // Spark would replace log4j's default with one that prints to standard error.
-      val unconfigured = context.getConfiguration.isInstanceOf[DefaultConfiguration]
-      if (unconfigured) context.start(new NullConfiguration)
       val root = context.getConfiguration.getRootLogger
-      if (unconfigured) root.getAppenders.keySet.toArray.foreach(name => root.removeAppender(name.toString))
-      if (context.getConfiguration.isInstanceOf[NullConfiguration]) root.setLevel(Level.toLevel(level))
+      if (context.getConfiguration.isInstanceOf[DefaultConfiguration]) {
+        root.getAppenders.keySet.toArray.foreach(name => root.removeAppender(name.toString))
+        root.setLevel(Level.toLevel(level))
+      }
       if (!root.getAppenders.containsKey(AppenderName)) {
         val appender = new Appender
         appender.start()

@@ -8,7 +8,7 @@ object Training {
     val scratch = arguments(0)
     val settings = Seq("spark.master=local[2]", s"spark.local.dir=$scratch", "spark.sql.shuffle.partitions=2")
     val submit = settings.flatMap(Seq("--conf", _)) ++ Seq("--class", classOf[Application].getName, "spark-internal")
-    val session = Submission.start(submit.toArray, Array("PATH", System.getenv("PATH")), "ERROR", "training")
+    val session = Submission.start(submit.toArray, Array("PATH", System.getenv("PATH")), "WARN", "training")
     session.enter {
       run(session.sql("select 1"))
       val rows = session.sql("select id, cast(id % 3 as string) as k, id / 2 as x, current_date() as d from range(100)")
