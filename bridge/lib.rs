@@ -1,4 +1,4 @@
-//! Apache Spark inside a Rust process.
+#![doc = include_str!("../README.md")]
 
 mod apply;
 mod error;
@@ -24,3 +24,10 @@ pub mod prelude {
 
     pub use crate::{DataFrame, FunctionResult, Package, Partition, SaveMode, Spark, Task};
 }
+
+/// Compiles the manual's examples.
+#[cfg(doctest)]
+#[doc = include_str!("../docs/sessions.md")]
+#[doc = include_str!("../docs/data.md")]
+#[doc = include_str!("../docs/functions.md")]
+struct Manual;

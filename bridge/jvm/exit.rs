@@ -9,7 +9,7 @@ use std::{
 
 use jni::{Env, EnvUnowned, NativeMethod, jni_sig, jni_str, objects::JClass};
 
-use super::{bridge, threads};
+use super::{bridge, logs, threads};
 use crate::error::Result;
 
 const SHUTDOWN_PATIENCE: Duration = Duration::from_secs(45);
@@ -48,4 +48,5 @@ extern "C" fn run_shutdown_hooks() {
     if threads::spawn(shut_down, move |result| drop(sender.send(result))).is_ok() {
         let _ = finished.recv_timeout(SHUTDOWN_PATIENCE);
     }
+    logs::flush();
 }

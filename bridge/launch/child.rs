@@ -1,17 +1,17 @@
 //! Runs the helper programs that start-up needs.
 
-use std::process::{Command, Stdio};
+use std::process::{Command, Output, Stdio};
 
 use crate::error::{Error, IoContext, Result};
 
 const REPORTED_LINES: usize = 30;
 
-/// Runs `command` and returns its standard output. A failure carries the end of all that it printed.
-pub(super) fn run(command: &mut Command, action: &str) -> Result<Vec<u8>> {
+/// Runs `command` to its end. A failure carries the end of all that it printed.
+pub(super) fn run(command: &mut Command, action: &str) -> Result<Output> {
     let output = command.stdin(Stdio::null()).output();
     let output = output.doing(|| format!("{action} with {}", command.get_program().display()))?;
     if output.status.success() {
-        return Ok(output.stdout);
+        return Ok(output);
     }
     let printed = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
     let lines: Vec<_> =

@@ -112,7 +112,8 @@ fn in_python() -> Option<PathBuf> {
         "import importlib.util as u; print(u.find_spec('pyspark').submodule_search_locations[0], end='')";
     let mut python = Command::new("python3");
     // `-c` imports from the working directory first.
-    let path = child::run(python.args(["-c", script]).current_dir("/"), "ask Python for pyspark").ok()?;
+    let path =
+        child::run(python.args(["-c", script]).current_dir("/"), "ask Python for pyspark").ok()?.stdout;
     String::from_utf8(path).ok().map(PathBuf::from)
 }
 

@@ -39,7 +39,7 @@ pub(super) fn load_environment(spark: &Distribution, request: &Request) -> Resul
         let missing = || Error::Launch(format!("the conf directory {} does not exist", conf_dir.display()));
         bash.env("SPARK_CONF_DIR", found.ok_or_else(missing)?).env_remove("SPARK_ENV_LOADED");
     }
-    let listing = child::run(&mut bash, "load spark-env.sh")?;
+    let listing = child::run(&mut bash, "load spark-env.sh")?.stdout;
     let variables =
         listing.split(|byte| *byte == 0).filter_map(|entry| str::from_utf8(entry).ok()?.split_once('='));
     let mut environment: BTreeMap<_, _> =
@@ -64,10 +64,10 @@ pub(super) fn jvm_command(
     launcher
         .args(["org.apache.spark.launcher.Main", SUBMIT_CLASS])
         .args(request.arguments_with(request.jvm_config()));
-    let printed = child::run(&mut launcher, "build the driver's command line")?;
+    let output = child::run(&mut launcher, "build the driver's command line")?;
 
     // Anything before the first NUL is chatter; after it come NUL-terminated words.
-    let printed = String::from_utf8_lossy(&printed);
+    let printed = String::from_utf8_lossy(&output.stdout);
     let command: Vec<_> = printed.split_once("\0\n").map_or("", |(_, command)| command).split('\0').collect();
     let program = command.iter().position(|word| word.ends_with("/bin/java"));
     let (Some(program), Some(class)) = (program, command.iter().position(|word| *word == SUBMIT_CLASS))
@@ -75,10 +75,8 @@ pub(super) fn jvm_command(
         return Err(Error::Launch(format!("Spark's launcher printed no command: {printed}")));
     };
     if command[class..].contains(&"--usage-error") {
-        return Err(Error::Launch(format!(
-            "spark-submit does not accept the arguments {:?}",
-            request.submit_args
-        )));
+        let complaint = String::from_utf8_lossy(&output.stderr);
+        return Err(Error::Launch(format!("spark-submit refuses the settings. {}", complaint.trim())));
     }
     let library_path =
         command[..program].iter().find_map(|word| Some(word.split_once("LD_LIBRARY_PATH=")?.1));

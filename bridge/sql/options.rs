@@ -17,6 +17,10 @@ impl Options {
         self.0.insert(name.to_lowercase(), (name.to_owned(), value.to_string()));
     }
 
+    pub fn has(&self, name: &str) -> bool {
+        self.0.contains_key(&name.to_lowercase())
+    }
+
     pub fn set_defaults(&mut self, defaults: &[(&str, &str)]) {
         for (name, value) in defaults {
             self.0.entry(name.to_lowercase()).or_insert_with(|| ((*name).to_owned(), (*value).to_owned()));

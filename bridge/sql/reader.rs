@@ -14,8 +14,9 @@ use crate::{error::Result, jvm::Value, transfer};
 
 /// RFC 4180 with a header. Spark turns an unquoted empty cell into `nullValue` before comparing, so one
 /// that no file holds leaves only those cells null, and `""` an empty string.
-const CSV_DEFAULTS: [(&str, &str); 5] = [
+const CSV_DEFAULTS: [(&str, &str); 6] = [
     ("header", "true"),
+    ("enforceSchema", "false"),
     ("escape", "\""),
     ("multiLine", "true"),
     ("mode", "FAILFAST"),
@@ -98,8 +99,8 @@ impl DataFrameReader {
 
     /// Reads CSV with a header and RFC 4180 quoting. Columns are strings unless a schema is given.
     ///
-    /// An empty cell is null, `""` is an empty string, and a malformed row is an error. Options override
-    /// each of these.
+    /// An empty cell is null, `""` is an empty string, and a malformed row or a header that differs
+    /// from the schema is an error. Options override each of these.
     pub fn csv(mut self, path: impl AsRef<Path>) -> Result<DataFrame> {
         self.options.set_defaults(&CSV_DEFAULTS);
         self.format("csv").load(path)

@@ -119,6 +119,12 @@ impl DataFrameWriter {
     pub fn csv(mut self, path: impl AsRef<Path>) -> Result<()> {
         self.options.set_defaults(&FULL_TIMESTAMPS);
         self.options.set_defaults(&CSV_DEFAULTS);
+        if !self.options.has("nullValue") {
+            let lost = "a null in a CSV file's only column would be an empty line, which is skipped; set the option nullValue";
+            self.frame = self
+                .frame
+                .derive("refuseLoneNull", [self.partition_columns.iter().cloned().collect(), lost.into()])?;
+        }
         self.format("csv").save(path)
     }
 

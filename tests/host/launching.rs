@@ -57,7 +57,10 @@ fn report_settings(source: &str) {
             )
             .config("spark.driver.extraClassPath", path("second/*").display())
             .config("spark.executor.extraClassPath", path("second/*").display())
-            .config("spark.jars.ivySettings", path("ivy.xml").display())
+            .config(
+                "spark.jars.ivySettings",
+                format!("file://{}", path("ivy.xml").display()).replace(' ', "%20"),
+            )
             .config("spark.jars.ivy", path("ivy").display().to_string())
             .jars([path("by jar/ByJar.jar").display().to_string()])
             .packages(["local.test:packaged:1"]),

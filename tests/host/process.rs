@@ -5,7 +5,7 @@ use std::{
     hint::black_box,
     os::unix::process::CommandExt,
     sync::{
-        Arc, Mutex,
+        Arc,
         atomic::{AtomicU32, Ordering},
     },
     thread,
@@ -36,10 +36,11 @@ fn handle_signals(when: &str) {
     extern "C" fn count(_: libc::c_int) {
         SIGNALS.fetch_add(1, Ordering::SeqCst);
     }
-    // SAFETY: the handler only touches an atomic.
     let install = || {
-        [libc::SIGINT, libc::SIGTERM]
-            .map(|signal| unsafe { libc::signal(signal, count as *const () as usize) })
+        for signal in [libc::SIGINT, libc::SIGTERM] {
+            // SAFETY: the handler only touches an atomic.
+            unsafe { libc::signal(signal, count as *const () as usize) };
+        }
     };
     if when == "before" {
         install();
@@ -203,9 +204,21 @@ fn try_to_exit(_: &str) {
 }
 
 fn capture_logs(_: &str) {
-    let file = Mutex::new(fs::File::create(path("log")).unwrap());
-    tracing_subscriber::fmt().with_writer(file).init();
-    builder().app_name("logged").connect().unwrap();
+    // The subscriber needs the lock on standard output, which the program holds while it waits for Spark.
+    let file = fs::File::create(path("log")).unwrap();
+    let after_stdout = move || {
+        drop(std::io::stdout().lock());
+        file.try_clone().unwrap()
+    };
+    tracing_subscriber::fmt().with_writer(after_stdout).init();
+    let held = std::io::stdout().lock();
+    assert_eq!(count_through_rust(&builder().app_name("logged").connect().unwrap(), 3), 3);
+    drop(held);
+    let arrived = |_| {
+        thread::sleep(Duration::from_millis(100));
+        fs::read_to_string(path("log")).unwrap().contains("Starting job")
+    };
+    assert!((0..300).any(arrived));
     let log = fs::read_to_string(path("log")).unwrap();
     let line = log.lines().find(|line| line.contains("Submitted application: logged")).unwrap();
     assert!(

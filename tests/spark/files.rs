@@ -109,3 +109,19 @@ fn a_file_that_spark_would_skip_is_refused() {
         assert_fails(spark().read().text(&file), &["rename"]);
     }
 }
+
+#[test]
+fn csv_never_swaps_columns_or_drops_a_null_row() {
+    let directory = tempfile::tempdir().unwrap();
+    let (swapped, lone) = (directory.path().join("swapped.csv"), directory.path().join("lone"));
+    fs::write(&swapped, "hi,lo\n9,1\n").unwrap();
+    let error = spark().read().schema("lo int, hi int").csv(swapped).unwrap().collect().unwrap_err();
+    assert!(error.as_spark().unwrap().jvm_stack().contains("header does not conform"), "{error:?}");
+
+    let frame = sql("select * from values ('a'), (null), ('') as t(`only.one`)").repartition(1).unwrap();
+    assert_fails(frame.write().csv(&lone), &["nullValue"]);
+    frame.write().mode(SaveMode::Overwrite).option("nullValue", "NA").csv(&lone).unwrap();
+    let mut back = rows(&spark().read().option("nullValue", "NA").csv(&lone).unwrap());
+    back.sort();
+    assert_eq!(back, ["", "NULL", "a"]);
+}

@@ -1,9 +1,11 @@
 package org.apache.spark.sql.sparkbridge
 
+import java.io.File
 import java.util.{Collections, Map => JavaMap}
 
-import org.apache.spark.{SparkContext, SparkEnv}
+import org.apache.spark.{SparkContext, SparkEnv, SparkFiles}
 import org.apache.spark.api.plugin.{DriverPlugin, ExecutorPlugin, PluginContext, SparkPlugin}
+import org.apache.spark.util.ShutdownHookManager
 
 /** Links each executor to the driver as it starts, and tidies up after its functions as it ends. */
 final class ExecutorLinkPlugin extends SparkPlugin {
@@ -16,14 +18,19 @@ final class ExecutorLinkPlugin extends SparkPlugin {
   }
 
   override def executorPlugin(): ExecutorPlugin = new ExecutorPlugin {
+    private var ownDirectory: Option[File] = None
+
     override def init(plugin: PluginContext, settings: JavaMap[String, String]): Unit =
       if (plugin.executorID != SparkContext.DRIVER_IDENTIFIER) {
-        ExecutorLink.connect(SparkEnv.get) { case JobDirectories.Delete(name) => JobDirectories.delete(name) }
+        ownDirectory = Some(new File(SparkFiles.getRootDirectory()))
+        ExecutorLink.connect(SparkEnv.get) { case (name: String, withBundle: Boolean) => JobDirectories.delete(name, withBundle) }
+        // An executor that is told to stop and then terminated does not get as far as its plugins.
+        ShutdownHookManager.addShutdownHook(() => shutdown())
       }
 
-    override def shutdown(): Unit = {
+    override def shutdown(): Unit = synchronized {
       WorkerPool.shutDown()
-      if (!ExecutorLink.inDriver) JobDirectories.deleteAll()
+      ownDirectory.foreach(JobDirectories.deleteAll)
     }
   }
 }

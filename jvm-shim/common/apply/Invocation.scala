@@ -9,6 +9,7 @@ import org.apache.spark.util.NextIterator
 
 /** One function over one partition. It starts when its first batch is asked for. */
 abstract class Invocation(function: RustFunction, task: TaskContext) extends NextIterator[Layout] {
+  protected var loan: Loan = _
 
   /** The next batch, or null at the end. */
   protected def advance(): Layout
@@ -25,7 +26,7 @@ abstract class Invocation(function: RustFunction, task: TaskContext) extends Nex
     new RustFunctionException(s"the function of ${function.label} failed in partition ${task.partitionId()}: $reason")
 
   override protected final def getNext(): Layout = {
-    task.killTaskIfInterrupted()
+    loan.beforeRead()
     val layout = advance()
     finished = layout == null
     layout
@@ -35,9 +36,12 @@ abstract class Invocation(function: RustFunction, task: TaskContext) extends Nex
 object Invocation {
   def start(function: RustFunction, input: ChunkWriter): Iterator[Layout] = {
     val task = TaskContext.get()
-    function.job.foreach(job => JobDirectories.holdDuring(task, job.name))
-    val invocation = function.runner.fold(new DirectRun(_, function, input, task), new WorkerRun(_, function, input, task))
-    task.addTaskCompletionListener[Unit](_ => invocation.closeIfNeeded())
+    val invocation: Invocation = function.runner.fold(new DirectRun(_, function, input, task), new WorkerRun(_, function, input, task))
+    function.job.foreach(job => JobDirectories.users.acquire(job.name))
+    invocation.loan = new Loan(task)({
+      try invocation.closeIfNeeded()
+      finally function.job.foreach(job => JobDirectories.users.release(job.name))
+    })
     invocation
   }
 }
@@ -55,7 +59,7 @@ final class DirectRun(rust: RustObject, function: RustFunction, input: ChunkWrit
   /** Called by Rust. */
   def nextChunk(): Array[AnyRef] =
     try {
-      task.killTaskIfInterrupted()
+      loan.beforeRead()
       if (input.writeNext(buffer) == 0) null else Array(Long.box(buffer.address), Long.box(buffer.size))
     } catch {
       case error: Throwable =>

@@ -3,7 +3,7 @@ package org.apache.spark.sql.sparkbridge
 import java.io.File
 import java.util.UUID
 
-import org.apache.spark.{SparkContext, SparkEnv, SparkFiles, TaskContext}
+import org.apache.spark.{SparkContext, SparkEnv, SparkFiles}
 import org.apache.spark.util.Utils
 
 /** A job's bundle, by the name of its added file. */
@@ -25,45 +25,40 @@ final class Shipping(context: SparkContext, staging: File, link: DriverLink, cal
 
   def remove(name: String): Unit = if (!context.isStopped) {
     context.addedFiles.values.foreach(files => files --= files.keys.filter(_.endsWith("/" + name)).toList)
-    deleteCopies(name)
+    deleteCopies(name, withBundle = false)
     // Tasks of any query that began before this still ask for the file, and fail without it.
     calls.afterRunning { () =>
       if (!context.isStopped) {
         Reflection.read[java.util.Map[String, File]](context.env.rpcEnv.fileServer, "files").remove(name)
         new File(staging, name).delete()
-        deleteCopies(name)
+        deleteCopies(name, withBundle = true)
       }
     }
   }
 
-  private def deleteCopies(name: String): Unit = {
-    JobDirectories.delete(name)
-    link.tellExecutors(JobDirectories.Delete(name))
+  private def deleteCopies(name: String, withBundle: Boolean): Unit = {
+    JobDirectories.delete(name, withBundle)
+    link.tellExecutors(name -> withBundle)
   }
 }
 
 /** What shipped files become on an executor. `apply/job_dir.rs` unpacks a bundle beside itself. */
 object JobDirectories {
   val Prefix = "sparkbridge-file-"
-  private val users = new Leases[String]
-
-  final case class Delete(name: String)
+  val users = new Leases[String]
 
   def bundle(name: String): File = new File(SparkFiles.get(name))
 
-  def holdDuring(task: TaskContext, name: String): Unit = users.holdDuring(task, name)
-
-  def delete(name: String): Unit = {
-    val env = SparkEnv.get
-    val root = new File(SparkFiles.getRootDirectory())
+  def delete(name: String, withBundle: Boolean): Unit = {
+    val (env, root) = (SparkEnv.get, bundle(name).getParentFile)
     users.whenUnused(name) {
-      deleteStartingWith(root, name)
-      if (!ExecutorLink.inDriver) deleteDownloadCache(env, name)
+      deleteStartingWith(root, if (withBundle) name else name + ".")
+      if (withBundle && !ExecutorLink.inDriver) deleteDownloadCache(env, name)
     }
   }
 
   /** A standalone worker keeps its executors' directories after they end. */
-  def deleteAll(): Unit = deleteStartingWith(new File(SparkFiles.getRootDirectory()), Prefix)
+  def deleteAll(root: File): Unit = deleteStartingWith(root, Prefix)
 
   /** Executors on one host share downloads through files named after the hash of their URL. */
   private def deleteDownloadCache(env: SparkEnv, name: String): Unit = {

@@ -20,7 +20,7 @@ final class WorkerRun(program: Program, function: RustFunction, input: ChunkWrit
   override protected def advance(): Layout = {
     if (worker == null) {
       worker = talk(WorkerPool.take(program))
-      worker.killWhen(() => task.isInterrupted())
+      worker.killWhen(() => task.isInterrupted() || loan.isOverdue)
       talk(worker.send(Worker.Start, 0, Seq(function.spec, taskDescription)))
     }
     answerUntilOutput()

@@ -5,14 +5,25 @@ import java.lang.management.ManagementFactory
 import org.apache.spark.network.util.JavaUtils
 import org.apache.spark.sql.SaveMode
 import org.apache.spark.sql.catalyst.types.DataTypeUtils
-import org.apache.spark.sql.execution.ExplainMode
+import org.apache.spark.sql.catalyst.util.quoteIdentifier
+import org.apache.spark.sql.execution.{ExplainMode, QueryExecution}
+import org.apache.spark.sql.functions.{coalesce, lit, raise_error}
 
 /** What `sql/dataframe.rs` calls. */
 final class Frame(override val session: Session, val table: Compat.Table) extends SessionMember {
   val resources: Set[Resource] = session.resources.in(table.queryExecution.analyzed)
   private val hold = session.resources.hold(resources)
 
+  @volatile private var latestExecution = table.queryExecution
+
   def close(): Unit = hold.close()
+
+  /** An execution remembers its stages, so a cancelled or failed one would fail every later run. */
+  def newExecution(): QueryExecution = {
+    val execution = session.spark.sessionState.executePlan(table.queryExecution.commandExecuted)
+    latestExecution = execution
+    execution
+  }
 
   def schema(): String = Types.toJson(table.schema)
 
@@ -52,7 +63,16 @@ final class Frame(override val session: Session, val table: Compat.Table) extend
 
   def show(rows: Long, width: Long): String = table.showString(Frame.toInt(rows), Frame.toInt(width))
 
-  def explain(mode: String): String = table.queryExecution.explainString(ExplainMode.fromString(mode))
+  def explain(mode: String): String = latestExecution.explainString(ExplainMode.fromString(mode))
+
+  /** Fails on a null if only one column is left after `others`. */
+  def refuseLoneNull(others: Array[AnyRef], message: String): Frame = session.frame {
+    val isOther = (name: String) => Bridge.texts(others).exists(session.spark.sessionState.conf.resolver(_, name))
+    table.columns.filterNot(isOther) match {
+      case Array(name) => table.withColumn(name, coalesce(table.col(quoteIdentifier(name)), raise_error(lit(message))))
+      case _ => table
+    }
+  }
 
   def write(format: String, mode: String, options: Array[AnyRef], partitionColumns: Array[AnyRef], path: String): Unit = {
     val writer = table.write.mode(SaveMode.valueOf(mode)).options(Bridge.pairs(options))

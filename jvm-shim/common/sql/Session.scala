@@ -2,6 +2,7 @@ package org.apache.spark.sql.sparkbridge
 
 import java.io.File
 import java.nio.file.Files
+import java.util.concurrent.TimeUnit
 
 import scala.util.Try
 import scala.util.control.NonFatal
@@ -9,6 +10,7 @@ import scala.util.control.NonFatal
 import org.apache.hadoop.fs.{FileSystem, Path}
 import org.apache.spark.{SparkConf, SparkContext}
 import org.apache.spark.sql.SparkSession
+import org.apache.spark.sql.catalyst.catalog.GlobalTempViewManager
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan
 import org.apache.spark.sql.catalyst.types.DataTypeUtils
 import org.apache.spark.util.Utils
@@ -31,8 +33,11 @@ final class Session private (val spark: Compat.Spark, val scratch: File, submiss
   }
 
   private def views: Iterable[LogicalPlan] = {
-    val (catalog, global) = (spark.sessionState.catalog, spark.sharedState.globalTempViewManager)
-    (catalog.getTempViewNames().flatMap(catalog.getRawTempView) ++ global.listViewNames("*").flatMap(global.get)).flatMap(_.plan)
+    val catalog = spark.sessionState.catalog
+    // Null until first used. Asking for it would open the metastore.
+    val global = Option(Reflection.read[GlobalTempViewManager](spark.sharedState, "globalTempViewManager"))
+    val globalViews = global.toList.flatMap(views => views.listViewNames("*").flatMap(views.get))
+    (catalog.getTempViewNames().flatMap(catalog.getRawTempView) ++ globalViews).flatMap(_.plan)
   }
 
   def frame(table: => Compat.Table): Frame = resources.duringStatement(new Frame(this, table))
@@ -114,6 +119,7 @@ object Session {
       atEnd(catalogs.close())
       // Parts of Spark read their settings from here, so spark-submit does the same.
       conf.getAll.foreach { case (key, value) => System.setProperty(key, value) }
+      atEnd(awaitLocalExecutors())
       atEnd(SparkContext.getActive.foreach(_.stop()))
       val spark = Compat.builder().config(conf).withExtensions(Planning.install).withExtensions(catalogs.guard).getOrCreate()
       val session = new Session(spark, scratch, submission)
@@ -124,6 +130,11 @@ object Session {
       }
       use(session)
     } finally cleanUps.foreach(cleanUp => Utils.tryLogNonFatalError(cleanUp()))
+  }
+
+  /** A local cluster tells its executors to end, and does not wait. */
+  private def awaitLocalExecutors(): Unit = ProcessHandle.current.children.forEach { child =>
+    if (child.info.commandLine.orElse("").contains("-Dspark.driver.port=")) child.onExit.get(15, TimeUnit.SECONDS)
   }
 
   /** In the first usable local directory. Spark itself would try to exit if there were none. */

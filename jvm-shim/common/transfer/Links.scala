@@ -36,6 +36,7 @@ final class DriverLink(override val rpcEnv: RpcEnv) extends RpcEndpoint {
 
   override def onStop(): Unit = threads.shutdown()
 
+  /** An executor reads messages with a class loader that lacks the shim, so use none of its classes. */
   def tellExecutors(message: Any): Unit = executors.values.forEach(_.send(message))
 }
 

@@ -42,12 +42,11 @@ final class Query(frame: Frame) extends SessionMember {
   }
 
   private def run(name: String, sink: Sink, awaitReader: Int => Boolean, streaming: Boolean, start: Boolean => Unit = _ => ()): Unit = {
-    val execution = frame.table.queryExecution
+    val execution = frame.newExecution()
     running = true
     context.addJobTag(tag)
     try {
       if (!closed) SQLExecution.withNewExecutionId(execution, Some(name)) {
-        execution.executedPlan.resetMetrics()
         finalPlan(execution.executedPlan) match {
           case local @ (_: LocalTableScanExec | _: CommandResultExec) => deliverFromDriver(local, sink)
           case CollectLimitExec(limit, child, offset) =>

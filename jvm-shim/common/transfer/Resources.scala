@@ -4,7 +4,6 @@ import java.util.concurrent.atomic.AtomicBoolean
 
 import scala.collection.mutable
 
-import org.apache.spark.TaskContext
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan
 
 /** Something outside the JVM's heap that plans refer to. Waiting for the collector would keep it too long. */
@@ -100,20 +99,18 @@ final class Leases[K] {
   private val users = mutable.Map.empty[K, Int]
   private val cleanUps = mutable.Map.empty[K, () => Unit]
 
-  def holdDuring(task: TaskContext, key: K): Unit = {
-    synchronized(users(key) = users.getOrElse(key, 0) + 1)
-    task.addTaskCompletionListener[Unit] { _ =>
-      synchronized {
-        users(key) -= 1
-        if (users(key) == 0) {
-          users -= key
-          cleanUps.remove(key).foreach(_())
-        }
-      }
+  def acquire(key: K): Unit = synchronized(users(key) = users.getOrElse(key, 0) + 1)
+
+  def release(key: K): Unit = synchronized {
+    users(key) -= 1
+    if (users(key) == 0) {
+      users -= key
+      cleanUps.remove(key).foreach(_())
     }
   }
 
   def whenUnused(key: K)(cleanUp: => Unit): Unit = synchronized {
+    // A later clean-up replaces an earlier one, so it must do as much.
     if (users.contains(key)) cleanUps(key) = () => cleanUp else cleanUp
   }
 }

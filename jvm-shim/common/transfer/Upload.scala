@@ -32,15 +32,13 @@ object Upload {
   private val readers = new Leases[RustObject]
 
   def read(rust: RustObject, batches: Iterator[Int], columns: Array[Long]): Iterator[Layout] = {
-    val task = TaskContext.get()
-    if (ExecutorLink.inDriver) {
-      readers.holdDuring(task, rust)
-      batches.map(batch => Layout.inPlace(rust.call("inPlace", batch, columns).asInstanceOf[Array[Long]]))
-    } else {
-      val buffer = new PrivateBuffer
-      task.addTaskCompletionListener[Unit](_ => buffer.close())
-      batches.map { batch =>
-        task.killTaskIfInterrupted()
+    val buffer = new PrivateBuffer
+    readers.acquire(rust)
+    val loan = new Loan(TaskContext.get())(try readers.release(rust) finally buffer.close())
+    batches.map { batch =>
+      loan.beforeRead()
+      if (ExecutorLink.inDriver) Layout.inPlace(rust.call("inPlace", batch, columns).asInstanceOf[Array[Long]])
+      else {
         buffer.setBytes(ExecutorLink.askDriver[Array[Byte]](DriverLink.Fetch(rust, batch, columns)))
         Layout.packed(buffer.address)
       }

@@ -108,3 +108,24 @@ fn a_stream_can_be_uploaded() {
     let failing = sql("select raise_error('no rows') is null from range(3)").stream().unwrap();
     assert!(assert_fails(spark().create_dataframe(failing), &["no rows"]).as_spark().is_some());
 }
+
+#[test]
+fn a_frame_can_run_again_after_a_failed_shuffle() {
+    let directory = tempfile::tempdir().unwrap();
+    let marker = directory.path().join("fixed");
+    let step =
+        sql("select * from range(0, 100, 1, 2)")
+            .map_batches_with("id long", &marker, |marker, batch| Ok(fs::read(marker).map(|_| batch)?));
+    let total = over(&step.unwrap(), "select sum(id) from {}");
+    assert_fails(total.collect(), &["No such file"]);
+    fs::write(marker, "").unwrap();
+    assert_gives(&total, [4950].into_iter());
+}
+
+#[test]
+fn a_script_may_read_a_step_after_its_task_has_ended() {
+    let source = unchanged(&upload(&one_batch(&sql("select string(id) s from range(300000)"))));
+    let first = over(&source, "select transform(s) using 'cat' as (x) from {} limit 1");
+    (0..10).for_each(|_| assert_eq!(rows(&first), ["0"]));
+    assert_eq!(source.count().unwrap(), 300_000);
+}
