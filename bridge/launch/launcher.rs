@@ -56,14 +56,14 @@ pub(super) fn jvm_command(
 ) -> Result<JvmCommand> {
     let words = |name| environment.get(name).and_then(|value| shlex::split(value)).unwrap_or_default();
     let class_path: Vec<_> = spark.jars_named("spark-launcher_").chain(&spark.jars).cloned().collect();
+    // The master only tells it the deploy mode.
+    let settings = request.jvm_config().chain(request.config.get_key_value("spark.master"));
     let mut launcher = java.command();
     launcher.envs(environment).env_remove("SPARK_PRINT_LAUNCH_COMMAND");
     launcher.args(["-Xmx128m", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData", "-Dfile.encoding=UTF-8"]);
     launcher.args(words("SPARK_LAUNCHER_OPTS")).env("LC_ALL", super::options::UTF8_LOCALE);
     launcher.arg("-cp").arg(super::options::join_paths(&class_path));
-    launcher
-        .args(["org.apache.spark.launcher.Main", SUBMIT_CLASS])
-        .args(request.arguments_with(request.jvm_config()));
+    launcher.args(["org.apache.spark.launcher.Main", SUBMIT_CLASS]).args(request.arguments_with(settings));
     let output = child::run(&mut launcher, "build the driver's command line")?;
 
     // Anything before the first NUL is chatter; after it come NUL-terminated words.

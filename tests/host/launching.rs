@@ -49,7 +49,7 @@ fn report_settings(source: &str) {
         HOME => return print_home(),
         "defaults" => from_files,
         _ => from_files
-            .master("local-cluster[1,1,1024]")
+            .master(if source == "cluster" { "local-cluster[1,1,1024]" } else { "local[1]" })
             .driver_memory("900m")
             .config(
                 "spark.driver.extraJavaOptions",
@@ -74,7 +74,7 @@ fn report_settings(source: &str) {
         call("Probe"),
         spark.conf("spark.only.in.defaults").unwrap().unwrap()
     );
-    if source == "builder" {
+    if source != "defaults" {
         print!("|{}|{}", call("ByJar"), call("Packaged"));
     }
 }
@@ -126,6 +126,12 @@ fn check_settings(sandbox: &Sandbox) {
             "builder",
             900,
             "the builder|second/probe.jar|set by script|yes|by jar/ByJar.jar|repository/packaged-1.jar",
+        ),
+        // The queries run on an executor, which has the jars but not the driver's options.
+        (
+            "cluster",
+            900,
+            "null|second/probe.jar|set by script|yes|by jar/ByJar.jar|repository/packaged-1.jar",
         ),
     ];
     for (source, megabytes, report) in expectations {
