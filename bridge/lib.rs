@@ -10,11 +10,14 @@ mod transfer;
 pub use apply::{FunctionError, FunctionResult, IntoBatch, Package, Partition, Task};
 /// The version of arrow-rs that batches are made of.
 pub use arrow;
+/// The version of chrono that date and time constants are made of.
+pub use chrono;
 pub use error::{Error, Result, SparkError};
 pub use launch::DEFAULT_SPARK_VERSION;
 pub use sql::{
-    DataFrame, DataFrameReader, DataFrameWriter, FunctionMode, IntoBatches, IntoSchema, Job, SaveMode, Spark,
-    SparkBuilder,
+    Column, DataFrame, DataFrameReader, DataFrameWriter, Decimal, FrameBound, FunctionMode, GroupedData,
+    IntoBatches, IntoColumn, IntoSchema, IntoValue, Job, JoinType, Literal, SaveMode, Spark, SparkBuilder,
+    Window, col, expr, functions, lit, quote,
 };
 pub use transfer::BatchStream;
 
@@ -22,7 +25,10 @@ pub use transfer::BatchStream;
 pub mod prelude {
     pub use arrow::array::{AsArray, RecordBatch};
 
-    pub use crate::{DataFrame, FunctionResult, Package, Partition, SaveMode, Spark, Task};
+    pub use crate::{
+        Column, DataFrame, FrameBound, FunctionResult, JoinType, Package, Partition, SaveMode, Spark, Task,
+        Window, col, expr, functions, lit,
+    };
 }
 
 /// Compiles the manual's examples.

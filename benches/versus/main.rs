@@ -39,6 +39,7 @@ const ROWS: &[Row] = &[
     Row { warm_ups: 40, runs: 15, ..row("map_4", "map 4 integer columns, then sum", 4.0) },
     row("map_16", "map 16 columns unchanged into the `noop` sink", 4.0),
     Row { warm_ups: 100, runs: 101, ..row("small_trip", "create, map and collect 100 rows", 2.0) },
+    Row { warm_ups: 30, runs: 11, ..row("expressions", "build and select 200 column expressions", 50.0) },
     Row { warm_ups: 100, runs: 101, ..row("select_1", "`select 1`, warm", 1.0) },
     Row { master: CLUSTER, ..row("collect_16", "collect 16 columns on `local-cluster[2,1,3072]`", 2.0) },
     Row { master: CLUSTER, ..row("map_16", "map 16 columns on that cluster", 3.0) },

@@ -1,6 +1,11 @@
 //! sparkbridge's side. `peer.py` does the same work under the same names.
 
-use std::{cell::OnceCell, io, sync::Arc, time::Instant};
+use std::{
+    cell::{OnceCell, RefCell},
+    io,
+    sync::Arc,
+    time::Instant,
+};
 
 use sparkbridge::{
     arrow::{
@@ -20,6 +25,7 @@ struct Work<'a> {
     data: &'a str,
     lineitem: OnceCell<DataFrame>,
     arrow: OnceCell<Vec<RecordBatch>>,
+    built: RefCell<Option<DataFrame>>,
 }
 
 pub fn serve(master: &str, data: &str) -> Result<()> {
@@ -28,18 +34,24 @@ pub fn serve(master: &str, data: &str) -> Result<()> {
     // The peer's executors get the same.
     let builder =
         builder.executor_memory("3g").config("spark.executor.extraJavaOptions", "-XX:+UseParallelGC");
-    let work = Work { spark: builder.connect()?, data, lineitem: OnceCell::new(), arrow: OnceCell::new() };
+    let work = Work {
+        spark: builder.connect()?,
+        data,
+        lineitem: OnceCell::new(),
+        arrow: OnceCell::new(),
+        built: RefCell::default(),
+    };
     for name in io::stdin().lines() {
         let name = name?;
         work.prepare(&name)?;
         let began = Instant::now();
         let batches = work.run(&name)?;
         let seconds = began.elapsed().as_secs_f64();
-        // The `noop` sink gives nothing back, so its input is checked by a second query.
-        let batches = if name == "map_16" {
-            work.total(&work.unchanged()?, "sum(l_orderkey), max(l_comment)")?
-        } else {
-            batches
+        // Two kinds of work give nothing back, so they are checked by a query of their own.
+        let batches = match work.built.take() {
+            Some(built) => built.collect()?,
+            None if name == "map_16" => work.total(&work.unchanged()?, "sum(l_orderkey), max(l_comment)")?,
+            None => batches,
         };
         let answer = checksum(batches)?;
         println!("{seconds} {answer}");
@@ -90,6 +102,11 @@ impl Work<'_> {
             }
             "map_16" => {
                 self.unchanged()?.write().format("noop").mode(SaveMode::Overwrite).save_source()?;
+                Vec::new()
+            }
+            "expressions" => {
+                let columns = (0..200).map(|index| ((col("id") + index) * 2).alias(&format!("c{index}")));
+                *self.built.borrow_mut() = Some(self.spark.range(1..2)?.select(columns)?);
                 Vec::new()
             }
             "small_trip" => {

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql.functions import col
 
 # Imported where it is used, so that start-up is not charged for it.
 if TYPE_CHECKING:
@@ -45,7 +46,7 @@ def add_columns(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
 def checksum(result: Any) -> str:
     """The row count, then for each column its sum, or the sum of its lengths."""
     if isinstance(result, list):
-        sums = [sum(len(v) if isinstance(v, str) else v for v in column) for column in zip(*result)]
+        sums = [sum(len(v) if isinstance(v, str) else v for v in column) for column in zip(*result, strict=True)]
         return ",".join(map(str, [len(result), *sums]))
 
     import pyarrow as pa
@@ -106,6 +107,9 @@ class Work:
     def map_16(self) -> None:
         self.unchanged().write.format("noop").mode("overwrite").save()
 
+    def expressions(self) -> DataFrame:
+        return self.spark.range(1, 2).select([((col("id") + i) * 2).alias(f"c{i}") for i in range(200)])
+
     def small_trip(self) -> Any:
         import pyarrow as pa
 
@@ -123,8 +127,10 @@ def main(tuning: str, master: str, data: str) -> None:
         began = time.perf_counter()
         result = getattr(work, name)()
         seconds = time.perf_counter() - began
-        if name == "map_16":
-            # The `noop` sink gives nothing back, so its input is checked by a second query.
+        # Two kinds of work give nothing back, so they are checked by a query of their own.
+        if name == "expressions":
+            result = result.collect()
+        elif name == "map_16":
             result = work.total(work.unchanged(), "sum(l_orderkey), max(l_comment)")
         answer = checksum(result)
         del result

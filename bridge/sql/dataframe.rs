@@ -11,7 +11,7 @@ use arrow::{array::RecordBatch, datatypes::SchemaRef};
 use super::{job::Job, session::Spark, writer::DataFrameWriter};
 use crate::{
     error::{IoContext, Result},
-    jvm::{Handle, Value},
+    jvm::{Handle, Object, Value},
     transfer::{self, BatchStream},
 };
 
@@ -38,6 +38,10 @@ impl DataFrame {
         })
     }
 
+    pub(super) fn object(&self) -> Object {
+        Object::clone(&self.plan.frame)
+    }
+
     pub(super) fn call(&self, method: &'static str, arguments: impl Into<Vec<Value>>) -> Result<Value> {
         self.plan.frame.call(method, arguments)
     }
@@ -61,16 +65,6 @@ impl DataFrame {
         }
         let schema = transfer::schema_from_json(&String::try_from(self.call("schema", [])?)?)?;
         Ok(self.plan.schema.get_or_init(|| schema).clone())
-    }
-
-    /// The first `rows` rows.
-    pub fn limit(&self, rows: u32) -> Result<DataFrame> {
-        self.derive("limit", [i64::from(rows).into()])
-    }
-
-    /// Shuffles the rows evenly into this many partitions.
-    pub fn repartition(&self, partitions: u32) -> Result<DataFrame> {
-        self.derive("repartition", [i64::from(partitions).into()])
     }
 
     /// Keeps the rows on the executors once they have been computed, until [`unpersist`](Self::unpersist).

@@ -1,7 +1,11 @@
 //! The session and everything that is built from it.
 
 mod builder;
+mod column;
+mod combine;
 mod dataframe;
+pub mod functions;
+mod grouped;
 mod job;
 mod options;
 mod reader;
@@ -9,10 +13,16 @@ mod runtime;
 mod session;
 mod sources;
 mod steps;
+mod transform;
 mod writer;
 
 pub use builder::{FunctionMode, SparkBuilder};
+pub use column::{
+    Column, Decimal, FrameBound, IntoColumn, IntoValue, Literal, Window, col, expr, lit, quote,
+};
+pub use combine::JoinType;
 pub use dataframe::DataFrame;
+pub use grouped::GroupedData;
 pub use job::Job;
 pub use reader::DataFrameReader;
 pub use session::Spark;

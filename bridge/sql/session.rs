@@ -6,7 +6,14 @@ use std::{
     sync::{Arc, Mutex},
 };
 
-use super::{builder::SparkBuilder, dataframe::DataFrame, reader::DataFrameReader, sources::IntoBatches};
+use super::{
+    builder::SparkBuilder,
+    column::{IntoValue, encode},
+    dataframe::DataFrame,
+    reader::DataFrameReader,
+    sources::IntoBatches,
+    transform::names,
+};
 use crate::{
     error::Result,
     jvm::{Object, Value},
@@ -33,7 +40,30 @@ impl Spark {
 
     /// Parses and analyses one statement. A command such as `CREATE TABLE` runs at once; a query is lazy.
     pub fn sql(&self, statement: &str) -> Result<DataFrame> {
-        self.frame("sql", [statement.into()])
+        self.frame("sql", [statement.into(), Value::Null, Value::Null])
+    }
+
+    /// [`sql`](Self::sql) with a value for each `:name`. `IDENTIFIER(:name)` takes a table's or column's name.
+    ///
+    /// Values of different types go in one list as [`lit`](crate::lit) columns.
+    pub fn sql_named(
+        &self,
+        statement: &str,
+        parameters: impl IntoIterator<Item = (impl AsRef<str>, impl IntoValue)>,
+    ) -> Result<DataFrame> {
+        let (keys, values): (Vec<_>, Vec<_>) =
+            parameters.into_iter().map(|(name, value)| (name, value.into_value())).unzip();
+        self.frame("sql", [statement.into(), names(keys), encode(&values)?])
+    }
+
+    /// [`sql`](Self::sql) with a value for each `?`, in order.
+    pub fn sql_positional(
+        &self,
+        statement: &str,
+        parameters: impl IntoIterator<Item = impl IntoValue>,
+    ) -> Result<DataFrame> {
+        let values: Vec<_> = parameters.into_iter().map(IntoValue::into_value).collect();
+        self.frame("sql", [statement.into(), Value::Null, encode(&values)?])
     }
 
     /// A table or view.

@@ -1,8 +1,9 @@
 package org.apache.spark.sql.sparkbridge
 
 import org.apache.spark.SparkThrowable
+import org.apache.spark.sql.catalyst.expressions.Expression
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan
-import org.apache.spark.sql.{Dataset, Row, SparkSession}
+import org.apache.spark.sql.{Column, Dataset, Row, SparkSession}
 
 /** What differs in Spark 3.5. */
 object Compat {
@@ -12,6 +13,10 @@ object Compat {
   def builder(): SparkSession.Builder = SparkSession.builder()
 
   def tableOf(spark: Spark, plan: LogicalPlan): Table = Dataset.ofRows(spark, plan)
+
+  def column(expression: Expression): Column = new Column(expression)
+
+  def expression(column: Column): Expression = column.expr
 
   def errorClass(error: SparkThrowable): String = error.getErrorClass
 }

@@ -1,9 +1,10 @@
 package org.apache.spark.sql.sparkbridge
 
 import org.apache.spark.SparkThrowable
-import org.apache.spark.sql.Row
+import org.apache.spark.sql.{Column, Row}
+import org.apache.spark.sql.catalyst.expressions.Expression
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan
-import org.apache.spark.sql.classic.{Dataset, SparkSession}
+import org.apache.spark.sql.classic.{ColumnConversions, Dataset, ExpressionUtils, SparkSession}
 
 /** What differs in Spark 4. */
 object Compat {
@@ -13,6 +14,10 @@ object Compat {
   def builder(): SparkSession.Builder = SparkSession.builder()
 
   def tableOf(spark: Spark, plan: LogicalPlan): Table = Dataset.ofRows(spark, plan)
+
+  def column(expression: Expression): Column = ExpressionUtils.column(expression)
+
+  def expression(column: Column): Expression = ColumnConversions.expression(column)
 
   def errorClass(error: SparkThrowable): String = error.getCondition
 }

@@ -1,9 +1,11 @@
 //! Tests that share one real Spark session. `everywhere` also runs in each other place that functions can run.
 
+mod columns;
 mod elsewhere;
 mod errors;
 mod everywhere;
 mod files;
+mod frames;
 mod plans;
 mod random;
 mod support;

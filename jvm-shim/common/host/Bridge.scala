@@ -18,17 +18,21 @@ object Bridge {
       case name: String => Class.forName(s"${getClass.getPackage.getName}.$name$$").getField("MODULE$").get(null)
       case instance => instance
     }
-    val method = methods.get(target.getClass)(request(1).asInstanceOf[String])
-    def call(): AnyRef =
-      try method.invoke(target, request(2).asInstanceOf[Array[AnyRef]]: _*)
-      catch { case wrapper: InvocationTargetException => throw wrapper.getCause }
+    val (name, arguments) = (request(1).asInstanceOf[String], request(2).asInstanceOf[Array[AnyRef]])
     target match {
-      case member: SessionMember if !SessionMember.WorkAfterStop(method.getName) => member.session.enter(call())
-      case _ => call()
+      case member: SessionMember if !SessionMember.WorkAfterStop(name) => member.session.enter(call(target, name, arguments))
+      case _ => call(target, name, arguments)
     }
   }
 
+  def call(target: AnyRef, name: String, arguments: Array[AnyRef]): AnyRef =
+    try methods.get(target.getClass)(name).invoke(target, arguments: _*)
+    catch { case wrapper: InvocationTargetException => throw wrapper.getCause }
+
   def describe(error: Throwable): AnyRef = Errors.describe(error)
+
+  def toInt(number: Long): Int =
+    if (number.isValidInt) number.toInt else throw new RefusedException(s"$number is more than Spark's limit of ${Int.MaxValue}")
 
   def texts(list: Array[AnyRef]): List[String] = list.toList.map(_.asInstanceOf[String])
 

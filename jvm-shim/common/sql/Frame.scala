@@ -27,9 +27,8 @@ final class Frame(override val session: Session, val table: Compat.Table) extend
 
   def schema(): String = Types.toJson(table.schema)
 
-  def limit(rows: Long): Frame = session.frame(table.limit(Frame.toInt(rows)))
-
-  def repartition(partitions: Long): Frame = session.frame(table.repartition(Frame.toInt(partitions)))
+  def transform(method: String, arguments: Array[AnyRef]): Frame =
+    session.frame(Bridge.call(new Transformations(table, session), method, arguments).asInstanceOf[Compat.Table])
 
   /** A new frame, since this one may already have a plan that does not use the cache. */
   def cache(): Frame = session.frame(Compat.tableOf(session.spark, table.cache().queryExecution.analyzed))
@@ -61,7 +60,7 @@ final class Frame(override val session: Session, val table: Compat.Table) extend
 
   def stream(): Query = new Query(this)
 
-  def show(rows: Long, width: Long): String = table.showString(Frame.toInt(rows), Frame.toInt(width))
+  def show(rows: Long, width: Long): String = table.showString(Bridge.toInt(rows), Bridge.toInt(width))
 
   def explain(mode: String): String = latestExecution.explainString(ExplainMode.fromString(mode))
 
@@ -88,7 +87,4 @@ object Frame {
     val total = ManagementFactory.getOperatingSystemMXBean.asInstanceOf[com.sun.management.OperatingSystemMXBean].getTotalMemorySize
     math.max((total - Runtime.getRuntime.maxMemory) / 2, total / 8)
   }
-
-  private def toInt(number: Long): Int =
-    if (number.isValidInt) number.toInt else throw new RefusedException(s"$number is more than Spark's limit of ${Int.MaxValue}")
 }

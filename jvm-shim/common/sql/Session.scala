@@ -42,8 +42,16 @@ final class Session private (val spark: Compat.Spark, val scratch: File, submiss
 
   def frame(table: => Compat.Table): Frame = resources.duringStatement(new Frame(this, table))
 
-  // A command may have dropped a view.
-  def sql(statement: String): Frame = try frame(spark.sql(SqlText.checked(statement))) finally resources.sweep()
+  /** Refuses a frame from an earlier session. */
+  def own(frame: Frame): Compat.Table = if (frame.session eq this) frame.table else throw new SessionStoppedException
+
+  /** Parameters are positional if `names` is null. */
+  def sql(statement: String, names: Array[AnyRef], parameters: Array[AnyRef]): Frame = {
+    val (text, values) = (SqlText.checked(statement), if (parameters == null) Nil else Columns.decode(parameters, this))
+    try frame(if (names == null && values.nonEmpty) spark.sql(text, values.toArray[Any]) else spark.sql(text, Option(names).toList.flatMap(Bridge.texts).zip(values).toMap[String, Any]))
+    // A command may have dropped a view.
+    finally resources.sweep()
+  }
 
   def table(name: String): Frame = frame(spark.table(name))
 

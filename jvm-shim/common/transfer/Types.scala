@@ -9,10 +9,10 @@ import org.apache.spark.sql.types._
 
 /** The JVM's half of `transfer/schema.rs`. Types that only some Spark versions have are known by name. */
 object Types {
-  private val json = new ObjectMapper
+  val json: ObjectMapper = new ObjectMapper
 
   /** The type that a kind stands for when nothing more is declared. */
-  private val Plain: Map[String, DataType] = Map(
+  val Plain: Map[String, DataType] = Map(
     "null" -> NullType, "boolean" -> BooleanType, "byte" -> ByteType, "short" -> ShortType,
     "integer" -> IntegerType, "long" -> LongType, "float" -> FloatType, "double" -> DoubleType,
     "string" -> StringType, "binary" -> BinaryType, "date" -> DateType, "timestamp" -> TimestampType,
@@ -55,8 +55,11 @@ object Types {
     case _ => Nil
   }
 
-  def parse(ddl: String): StructType =
-    CharVarcharUtils.replaceCharVarcharWithString(StructType.fromDDL(ddl)).asInstanceOf[StructType]
+  def parse(ddl: String): StructType = withoutLengths(StructType.fromDDL(ddl)).asInstanceOf[StructType]
+
+  def parseType(ddl: String): DataType = withoutLengths(DataType.fromDDL(ddl))
+
+  private def withoutLengths(dataType: DataType): DataType = CharVarcharUtils.replaceCharVarcharWithString(dataType)
 
   def toJson(schema: StructType): String = {
     val nodes = json.createArrayNode()

@@ -1,0 +1,73 @@
+//! Grouping and aggregation.
+
+use super::{
+    column::{Column, IntoColumn, Literal, columns, encode, lit},
+    dataframe::DataFrame,
+    functions,
+};
+use crate::error::Result;
+
+/// A frame with grouping keys, waiting for its aggregates.
+#[derive(Debug, Clone)]
+#[must_use]
+pub struct GroupedData {
+    frame: DataFrame,
+    grouping: &'static str,
+    keys: Vec<Column>,
+    /// Empty, or the pivot column followed by its values.
+    pivot: Vec<Column>,
+}
+
+impl DataFrame {
+    /// One group for each value of `keys`.
+    pub fn group_by(&self, keys: impl IntoIterator<Item = impl IntoColumn>) -> GroupedData {
+        self.grouped("groupBy", columns(keys))
+    }
+
+    /// Groups by each prefix of `keys`, down to none. The other keys are null.
+    pub fn rollup(&self, keys: impl IntoIterator<Item = impl IntoColumn>) -> GroupedData {
+        self.grouped("rollup", columns(keys))
+    }
+
+    /// Groups by each subset of `keys`. The other keys are null.
+    pub fn cube(&self, keys: impl IntoIterator<Item = impl IntoColumn>) -> GroupedData {
+        self.grouped("cube", columns(keys))
+    }
+
+    /// Aggregates all rows into one.
+    pub fn agg(&self, aggregates: impl IntoIterator<Item = Column>) -> Result<DataFrame> {
+        self.grouped("groupBy", Vec::new()).agg(aggregates)
+    }
+
+    fn grouped(&self, grouping: &'static str, keys: Vec<Column>) -> GroupedData {
+        GroupedData { frame: self.clone(), grouping, keys, pivot: Vec::new() }
+    }
+}
+
+impl GroupedData {
+    /// Gives each of `values` of a column its own aggregate columns. Rows with other values are left out.
+    pub fn pivot(
+        self,
+        column: impl IntoColumn,
+        values: impl IntoIterator<Item = impl Into<Literal>>,
+    ) -> GroupedData {
+        GroupedData {
+            pivot: [column.into_column()].into_iter().chain(values.into_iter().map(lit)).collect(),
+            ..self
+        }
+    }
+
+    /// One row per group: its keys, then these aggregates.
+    pub fn agg(&self, aggregates: impl IntoIterator<Item = Column>) -> Result<DataFrame> {
+        let aggregates = encode(&columns(aggregates))?;
+        self.frame.transform(
+            "aggregate",
+            [self.grouping.into(), encode(&self.keys)?, encode(&self.pivot)?, aggregates],
+        )
+    }
+
+    /// One row per group: its keys, and its number of rows as `count`.
+    pub fn count(&self) -> Result<DataFrame> {
+        self.agg([functions::count(lit(1)).alias("count")])
+    }
+}
