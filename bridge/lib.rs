@@ -35,5 +35,6 @@ pub mod prelude {
 #[cfg(doctest)]
 #[doc = include_str!("../docs/sessions.md")]
 #[doc = include_str!("../docs/data.md")]
+#[doc = include_str!("../docs/frames.md")]
 #[doc = include_str!("../docs/functions.md")]
 struct Manual;

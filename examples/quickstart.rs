@@ -6,6 +6,7 @@ use std::{collections::HashMap, env, fs, path::Path, sync::Arc};
 
 use sparkbridge::{
     arrow::array::{ArrayRef, StringArray},
+    functions as f,
     prelude::*,
 };
 
@@ -24,10 +25,8 @@ fn main() -> sparkbridge::Result<()> {
     let job = spark.job([Package::file(data.join("airlines.csv"))])?;
     let named = flights.in_job(&job).dapply("airline string, arr_delay int", name_carriers)?;
 
-    named.create_temp_view("named")?;
-    let report = "select airline, count(*) as flights, round(avg(arr_delay), 1) as mean_delay
-                  from named group by airline order by flights desc, airline";
-    spark.sql(report)?.show()
+    let figures = [f::count("*").alias("flights"), f::round(f::avg("arr_delay"), 1).alias("mean_delay")];
+    named.group_by(["airline"]).agg(figures)?.order_by([col("flights").desc(), col("airline")])?.show()
 }
 
 /// Runs on the executors, once per partition.

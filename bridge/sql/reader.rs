@@ -10,7 +10,11 @@ use super::{
     session::Spark,
     sources::IntoSchema,
 };
-use crate::{error::Result, jvm::Value, transfer};
+use crate::{
+    error::{Error, Result},
+    jvm::Value,
+    transfer,
+};
 
 /// RFC 4180 with a header. Spark turns an unquoted empty cell into `nullValue` before comparing, so one
 /// that no file holds leaves only those cells null, and `""` an empty string.
@@ -103,7 +107,18 @@ impl DataFrameReader {
     /// from the schema is an error. Options override each of these.
     pub fn csv(mut self, path: impl AsRef<Path>) -> Result<DataFrame> {
         self.options.set_defaults(&CSV_DEFAULTS);
-        self.format("csv").load(path)
+        let separator_given = self.options.has("sep") || self.options.has("delimiter");
+        let frame = self.format("csv").load(&path)?;
+        // Another separator would otherwise give one column of whole lines.
+        if let (false, [only]) = (separator_given, &frame.columns()?[..])
+            && let Some(separator) = only.chars().find(|next| [';', '\t', '|'].contains(next))
+        {
+            let path = path.as_ref().display();
+            return Err(Error::InvalidArgument(format!(
+                "the header of {path} has no comma but has {separator:?}; set the option `sep`"
+            )));
+        }
+        Ok(frame)
     }
 }
 
