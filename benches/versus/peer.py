@@ -46,7 +46,9 @@ def add_columns(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
 def checksum(result: Any) -> str:
     """The row count, then for each column its sum, or the sum of its lengths."""
     if isinstance(result, list):
-        sums = [sum(len(v) if isinstance(v, str) else v for v in column) for column in zip(*result, strict=True)]
+        sums = [
+            sum(len(v) if isinstance(v, str) else v for v in column) for column in zip(*result, strict=True)
+        ]
         return ",".join(map(str, [len(result), *sums]))
 
     import pyarrow as pa
