@@ -120,8 +120,9 @@ fn check_nothing_is_left(sandbox: &Sandbox) {
         let returned = sandbox.path("returned").metadata().unwrap().modified().unwrap();
         assert!(SystemTime::now() < returned + Duration::from_secs(25), "{how}: the exit hung");
         assert_eq!(text(&output.stdout), "");
+        // Only the JVM itself prints: about its modules, and under `-Xcheck:jni` about zstd-jni.
         assert!(
-            text(&output.stderr).lines().all(|line| line.starts_with("WARNING: ")),
+            text(&output.stderr).lines().all(|line| line.to_lowercase().starts_with("warning: ")),
             "{}",
             text(&output.stderr)
         );
