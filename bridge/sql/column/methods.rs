@@ -70,7 +70,7 @@ impl Column {
         /// The bits set in exactly one.
         bitwise_xor(other) => "bitwiseXOR";
         /// An array's element, counting from 0, or a map's value.
-        get_item(key) => "getItem";
+        get_item(key) => "apply";
         /// Adds a branch to a [`when`](crate::functions::when).
         when(condition, value) => "when";
         /// Ends a [`when`](crate::functions::when) with the value for all other rows.

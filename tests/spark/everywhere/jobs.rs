@@ -55,7 +55,9 @@ fn job_with(path: &Path) -> Job {
 fn assert_all_go(directories: &[String]) {
     let traces =
         |directory| ["dir", "lock", ""].map(|extension| Path::new(directory).with_extension(extension));
-    eventually("the job's files are gone", || !directories.iter().flat_map(traces).any(|path| path.exists()));
+    for path in directories.iter().flat_map(traces) {
+        eventually(&format!("{} is gone", path.display()), || !path.exists());
+    }
 }
 
 #[test]

@@ -126,6 +126,10 @@ fn a_frame_can_run_again_after_a_failed_shuffle() {
 fn a_script_may_read_a_step_after_its_task_has_ended() {
     let source = unchanged(&upload(&one_batch(&sql("select string(id) s from range(300000)"))));
     let first = over(&source, "select transform(s) using 'cat' as (x) from {} limit 1");
-    (0..10).for_each(|_| assert_eq!(rows(&first), ["0"]));
+    if place() == Place::Direct {
+        assert_fails(first.collect(), &["another thread", "spark.sparkbridge.functions=worker"]);
+    } else {
+        (0..10).for_each(|_| assert_eq!(rows(&first), ["0"]));
+    }
     assert_eq!(source.count().unwrap(), 300_000);
 }
