@@ -3,6 +3,7 @@ package org.apache.spark.sql.sparkbridge
 import java.io.File
 import java.util.UUID
 
+import org.apache.commons.io.FileUtils
 import org.apache.spark.{SparkContext, SparkEnv, SparkFiles}
 import org.apache.spark.util.Utils
 
@@ -67,8 +68,9 @@ object JobDirectories {
     for (root <- Utils.getOrCreateLocalRootDirs(env.conf); file <- list(new File(root)) if file.getName.matches(cached)) file.delete()
   }
 
+  /** This may run on a cancelled task's interrupted thread, where Spark's own deletion gives up. */
   private def deleteStartingWith(folder: File, prefix: String): Unit =
-    list(folder).filter(_.getName.startsWith(prefix)).foreach(file => Utils.tryLogNonFatalError(Utils.deleteRecursively(file)))
+    list(folder).filter(_.getName.startsWith(prefix)).foreach(FileUtils.deleteQuietly)
 
   private def list(folder: File): List[File] = Option(folder.listFiles).toList.flatMap(_.toList)
 }

@@ -80,7 +80,8 @@ final class Worker(val program: Program) {
   /** Only the task that has the worker may call this: it unmaps memory that the task reads. */
   def close(): Unit = {
     kill()
-    process.destroyForcibly().waitFor(5, TimeUnit.SECONDS)
+    // Unlike `waitFor`, this works on a cancelled task's interrupted thread.
+    process.destroyForcibly().onExit.completeOnTimeout(process, 5, TimeUnit.SECONDS).join()
     input.close()
     output.close()
     WorkerPool.forget(this)
