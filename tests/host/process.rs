@@ -116,13 +116,13 @@ fn assert_listens_only_on_loopback() {
 
 fn check_nothing_is_left(sandbox: &Sandbox) {
     for how in ["return", "stop", "cluster"] {
-        let output = succeed(&mut sandbox.command(how));
+        // Without `-Xcheck:jni`, which prints warnings here about the JDK's and Spark's own native code.
+        let output = succeed(sandbox.command(how).env_remove("SPARK_SUBMIT_OPTS"));
         let returned = sandbox.path("returned").metadata().unwrap().modified().unwrap();
         assert!(SystemTime::now() < returned + Duration::from_secs(25), "{how}: the exit hung");
         assert_eq!(text(&output.stdout), "");
-        // Only the JVM itself prints: about its modules, and under `-Xcheck:jni` about zstd-jni.
         assert!(
-            text(&output.stderr).lines().all(|line| line.to_lowercase().starts_with("warning: ")),
+            text(&output.stderr).lines().all(|line| line.starts_with("WARNING: ")),
             "{}",
             text(&output.stderr)
         );
