@@ -6,19 +6,16 @@ mod jvm;
 mod launch;
 mod sql;
 mod transfer;
+mod typed;
 
-pub use apply::{FunctionError, FunctionResult, IntoBatch, Package, Partition, Task};
+pub use apply::*;
 /// The version of arrow-rs that batches are made of.
 pub use arrow;
 /// The version of chrono that date and time constants are made of.
 pub use chrono;
 pub use error::{Error, Result, SparkError};
 pub use launch::DEFAULT_SPARK_VERSION;
-pub use sql::{
-    Column, DataFrame, DataFrameReader, DataFrameWriter, Decimal, FrameBound, FunctionMode, GroupedData,
-    IntoBatches, IntoColumn, IntoSchema, IntoValue, Job, JoinType, Literal, SaveMode, Spark, SparkBuilder,
-    Window, col, expr, functions, lit, quote,
-};
+pub use sql::*;
 pub use transfer::BatchStream;
 
 /// The names that most programs need.
@@ -37,4 +34,11 @@ pub mod prelude {
 #[doc = include_str!("../docs/data.md")]
 #[doc = include_str!("../docs/frames.md")]
 #[doc = include_str!("../docs/functions.md")]
+#[doc = include_str!("../docs/tables.md")]
+#[doc = include_str!("../docs/rows.md")]
+#[doc = include_str!("../docs/datasets.md")]
+#[doc = include_str!("../docs/udfs.md")]
+#[doc = include_str!("../docs/packages.md")]
+#[doc = include_str!("../docs/services.md")]
+#[doc = include_str!("../docs/streaming.md")]
 struct Manual;

@@ -8,7 +8,7 @@ use std::io::{self, Read, Write};
 pub(super) const GREETING: &[u8] = b"\0sparkbridge worker\0";
 
 // From the executor.
-/// A spec and a task.
+/// A function and a task.
 pub(super) const START: u8 = b'S';
 /// Input of `number` bytes. A part names the file that the input is in from now on.
 pub(super) const CHUNK: u8 = b'C';

@@ -55,12 +55,12 @@ impl Callback for Runner {
 }
 
 fn start(mut arguments: Arguments) -> Result<Direct> {
-    let (spec, task, input): (Vec<u8>, Vec<u8>, Object) =
+    let (code, task, input): (Vec<u8>, Vec<u8>, Object) =
         (arguments.take()?, arguments.take()?, arguments.take()?);
     let pull = move |decoder: &Decoder| match input.call("nextChunk", [])? {
         Value::Null => Ok(None),
         chunk => with_chunk(&mut chunk.try_into()?, |chunk| decoder.decode(chunk)).map(Some),
     };
-    // SAFETY: only this process's JVM can make this call, and only with a spec that this process wrote.
-    Ok(Direct { run: unsafe { Run::start(&spec, &task, pull) }?, lent: None })
+    // SAFETY: only this process's JVM can make this call, and only with a function that this process wrote.
+    Ok(Direct { run: unsafe { Run::start(&code, &task, pull) }?, lent: None })
 }

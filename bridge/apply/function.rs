@@ -114,6 +114,11 @@ impl Function {
         Ok(Function { offset: (trampoline as usize).wrapping_sub(anchor()) as isize, context })
     }
 
+    /// The form in which the shim carries it.
+    pub fn to_bytes(&self) -> Result<Vec<u8>> {
+        rmp_serde::to_vec(self).map_err(Error::internal)
+    }
+
     /// Whether a copy of this program's executable contains the function. One in a shared library is not there.
     pub fn is_in_executable(&self) -> bool {
         program::is_in_executable(anchor()) && program::is_in_executable(self.address())

@@ -18,5 +18,4 @@ pub use function::{FunctionError, FunctionResult, IntoBatch, Partition};
 pub use package::Package;
 pub(crate) use package::write_bundle;
 pub(crate) use program::{executable, shared_libraries};
-pub(crate) use run::Spec;
 pub use task::Task;

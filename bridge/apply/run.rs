@@ -10,7 +10,7 @@ use std::{
 };
 
 use arrow::{array::RecordBatch, datatypes::SchemaRef};
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
 use super::{
     function::{Function, FunctionResult, Input, Output, Partition},
@@ -21,18 +21,11 @@ use crate::{
     transfer::{Decoder, Layout, conformed_slices, schema_from_json},
 };
 
-/// All that an executor needs to run a step. The shim carries it as opaque bytes.
-#[derive(Serialize, Deserialize)]
-pub(crate) struct Spec {
-    pub function: Function,
-    pub input_schema: String,
-    pub output_schema: String,
-}
-
-impl Spec {
-    pub fn to_bytes(&self) -> Result<Vec<u8>> {
-        rmp_serde::to_vec(self).map_err(Error::internal)
-    }
+/// The columns that a function is given and must return. The shim sends them with the task.
+#[derive(Deserialize)]
+struct Signature {
+    input: String,
+    output: String,
 }
 
 pub(super) struct Run {
@@ -45,21 +38,22 @@ pub(super) struct Run {
 
 impl Run {
     /// # Safety
-    /// `spec` must hold a function that [`Function::call`] may be called on.
+    /// `code` must hold a function that [`Function::call`] may be called on.
     pub unsafe fn start(
-        spec: &[u8],
+        code: &[u8],
         task: &[u8],
         mut pull: impl FnMut(&Decoder) -> Result<Option<RecordBatch>> + 'static,
     ) -> Result<Run> {
-        let spec: Spec = rmp_serde::from_slice(spec).map_err(Error::internal)?;
-        let decoder = Decoder::new(schema_from_json(&spec.input_schema)?);
+        let function: Function = rmp_serde::from_slice(code).map_err(Error::internal)?;
+        let signature: Signature = serde_json::from_slice(task).map_err(Error::internal)?;
+        let decoder = Decoder::new(schema_from_json(&signature.input)?);
         let schema = decoder.schema().clone();
         let input = Rc::new(RefCell::new(Input::Open(Box::new(move || pull(&decoder)))));
         let partition = Partition { schema, input: input.clone() };
-        let (task, output_schema) = (Task::from_json(task)?, schema_from_json(&spec.output_schema)?);
+        let (task, output_schema) = (Task::from_json(task)?, schema_from_json(&signature.output)?);
         let mut run = Run { task, input, output: None, output_schema, slices: Vec::new().into_iter() };
         // SAFETY: the caller promises it.
-        run.output = Some(run.guarded(|_| unsafe { spec.function.call(partition) })?);
+        run.output = Some(run.guarded(|_| unsafe { function.call(partition) })?);
         Ok(run)
     }
 

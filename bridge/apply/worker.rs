@@ -125,13 +125,13 @@ fn too_small() -> Error {
 }
 
 fn run_task(worker: &Rc<RefCell<Worker>>, start: &Message) -> Result<()> {
-    let (channel::START, [spec, task]) = (start.kind, &start.parts[..]) else {
+    let (channel::START, [code, task]) = (start.kind, &start.parts[..]) else {
         return Err(Error::internal("a worker expected a task"));
     };
     let puller = worker.clone();
-    // SAFETY: an executor starts workers only from the executable of the driver that wrote the spec, and
+    // SAFETY: an executor starts workers only from the executable of the driver that sent the function, and
     // the driver sends them only functions that are in it.
-    let mut run = unsafe { Run::start(spec, task, move |decoder| puller.borrow_mut().pull(decoder)) }?;
+    let mut run = unsafe { Run::start(code, task, move |decoder| puller.borrow_mut().pull(decoder)) }?;
     while let Some(layout) = run.next()? {
         worker.borrow_mut().emit(&layout)?;
     }

@@ -30,6 +30,11 @@ impl Object {
     pub fn call(&self, method: &'static str, arguments: impl Into<Vec<Value>>) -> Result<Value> {
         bridge::call(self.clone().into(), method, arguments.into())
     }
+
+    /// Calls a method of one of the shim's Scala objects, with this as its first argument.
+    pub fn call_in(&self, object: &str, method: &'static str, rest: impl Into<Vec<Value>>) -> Result<Value> {
+        bridge::call(object.into(), method, [self.clone().into()].into_iter().chain(rest.into()).collect())
+    }
 }
 
 impl Drop for Reference {

@@ -46,11 +46,19 @@ impl DataFrame {
         self.plan.frame.call(method, arguments)
     }
 
-    pub(super) fn derive(&self, method: &'static str, arguments: impl Into<Vec<Value>>) -> Result<DataFrame> {
-        Ok(DataFrame {
-            job: self.job.clone(),
-            ..DataFrame::new(self.spark.clone(), self.call(method, arguments)?)?
-        })
+    /// Calls a method of one of the shim's objects, with this frame as its first argument.
+    pub(super) fn call_in(
+        &self,
+        object: &str,
+        method: &'static str,
+        rest: impl Into<Vec<Value>>,
+    ) -> Result<Value> {
+        self.plan.frame.call_in(object, method, rest)
+    }
+
+    /// Wraps a frame that the shim made from this one.
+    pub(super) fn derived(&self, frame: Value) -> Result<DataFrame> {
+        Ok(DataFrame { job: self.job.clone(), ..DataFrame::new(self.spark.clone(), frame)? })
     }
 
     /// The session that the frame belongs to.
@@ -69,7 +77,7 @@ impl DataFrame {
 
     /// Keeps the rows on the executors once they have been computed, until [`unpersist`](Self::unpersist).
     pub fn cache(&self) -> Result<DataFrame> {
-        self.derive("cache", [])
+        self.derived(self.call("cache", [])?)
     }
 
     /// Forgets what [`cache`](Self::cache) kept.

@@ -30,7 +30,7 @@ impl Spark {
     pub fn job(&self, packages: impl IntoIterator<Item = Package>) -> Result<Job> {
         let bundle = self.staging_path()?;
         let job = apply::write_bundle(packages, Path::new(&bundle))
-            .and_then(|()| self.session.call("shipJob", [bundle.as_str().into()]));
+            .and_then(|()| self.call_in("Functions", "shipJob", [bundle.as_str().into()]));
         if job.is_err() {
             let _ = fs::remove_file(bundle);
         }
@@ -39,7 +39,7 @@ impl Spark {
 
     /// A new path in the session's scratch directory. Spark never replaces an added file, so no name is reused.
     pub(super) fn staging_path(&self) -> Result<String> {
-        self.session.call("stagingPath", [])?.try_into()
+        self.call_in("Functions", "stagingPath", [])?.try_into()
     }
 }
 

@@ -114,6 +114,16 @@ impl Spark {
         self.session.call("stop", []).map(drop)
     }
 
+    /// Calls a method of one of the shim's objects, with this session as its first argument.
+    pub(super) fn call_in(
+        &self,
+        object: &str,
+        method: &'static str,
+        rest: impl Into<Vec<Value>>,
+    ) -> Result<Value> {
+        self.session.call_in(object, method, rest)
+    }
+
     pub(super) fn frame(&self, method: &'static str, arguments: impl Into<Vec<Value>>) -> Result<DataFrame> {
         DataFrame::new(self.clone(), self.session.call(method, arguments)?)
     }

@@ -1,20 +1,14 @@
 //! Adds Rust functions to a frame's plan.
 
-use std::{fs, panic::Location, sync::PoisonError};
+use std::panic::Location;
 
 use arrow::array::RecordBatch;
 use serde::{Serialize, de::DeserializeOwned};
 
-use super::{
-    builder::{FUNCTION_MODE_KEY, FunctionMode},
-    dataframe::DataFrame,
-    session::Spark,
-    sources::IntoSchema,
-};
+use super::{dataframe::DataFrame, sources::IntoSchema};
 use crate::{
-    apply::{self, Function, FunctionResult, IntoBatch, Partition, Spec},
-    error::{Error, IoContext, Result},
-    jvm::Value,
+    apply::{Function, FunctionResult, IntoBatch, Partition},
+    error::Result,
     transfer,
 };
 
@@ -72,67 +66,15 @@ impl DataFrame {
     }
 
     #[track_caller]
-    fn add_step(&self, kind: &str, schema: impl IntoSchema, function: Function) -> Result<DataFrame> {
+    pub(super) fn add_step(
+        &self,
+        kind: &str,
+        schema: impl IntoSchema,
+        function: Function,
+    ) -> Result<DataFrame> {
         let label = format!("{kind} at {}", Location::caller());
-        let runner = self.spark.runner_for(&function)?;
-        let input_schema = transfer::schema_to_json(&*self.schema()?)?;
-        let output_schema = transfer::schema_to_json(&*schema.into_schema(&self.spark)?)?;
-        let spec = Spec { function, input_schema, output_schema };
-        let job = self.job.as_ref().map(|job| job.object());
-        self.derive(
-            "rustStep",
-            [label.into(), spec.to_bytes()?.into(), spec.output_schema.into(), runner, job.into()],
-        )
-    }
-}
-
-impl Spark {
-    /// How the shim is to reach a function: the id of the direct runner, or the program to start workers from.
-    fn runner_for(&self, function: &Function) -> Result<Value> {
-        let local = bool::try_from(self.session.call("isLocal", [])?)?;
-        let shippable = function.is_in_executable();
-        // Workers show at once what only works in this process, and contain an aborting panic.
-        let cautious = shippable && cfg!(any(debug_assertions, panic = "abort"));
-        let mode = match self.conf(FUNCTION_MODE_KEY)?.map(|mode| mode.to_lowercase()).as_deref() {
-            Some("direct") => FunctionMode::Direct,
-            Some("worker") => FunctionMode::Worker,
-            None if cautious => FunctionMode::Worker,
-            None => FunctionMode::Direct,
-            Some(other) => {
-                return Err(Error::InvalidArgument(format!(
-                    "{FUNCTION_MODE_KEY} must be direct or worker, not {other}"
-                )));
-            }
-        };
-        if local && mode == FunctionMode::Direct {
-            return Ok(apply::direct_runner());
-        }
-        if !shippable {
-            let reason = "this function is in a shared library, and workers can run only what is in the program's executable";
-            return Err(Error::InvalidArgument(reason.to_owned()));
-        }
-        let mut program = self.program.lock().unwrap_or_else(PoisonError::into_inner);
-        if program.is_none() {
-            let described = if local {
-                self.session.call("localProgram", [apply::executable()?.to_string_lossy().as_ref().into()])
-            } else {
-                self.ship_program()
-            };
-            *program = Some(described?.try_into()?);
-        }
-        Ok(program.clone().into())
-    }
-
-    /// Ships private copies: Spark breaks if a file that it serves changes or goes.
-    fn ship_program(&self) -> Result<Value> {
-        let stage = |source: &std::path::Path| -> Result<Value> {
-            let copy = self.staging_path()?;
-            fs::copy(source, &copy).doing(|| format!("copy {} for the executors", source.display()))?;
-            Ok(copy.into())
-        };
-        let libraries =
-            apply::shared_libraries()?.into_iter().map(|(name, path)| Ok([name.into(), stage(&path)?]));
-        let libraries = libraries.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
-        self.session.call("shipProgram", [stage(&apply::executable()?)?, libraries])
+        let schema = transfer::schema_to_json(&*schema.into_schema(&self.spark)?)?;
+        let function = self.spark.define(label, &function, self.job.as_ref())?;
+        self.derived(self.call_in("Steps", "mapPartitions", [function.into(), schema.into()])?)
     }
 }

@@ -25,7 +25,7 @@ impl DataFrame {
         method: &'static str,
         arguments: impl Into<Vec<Value>>,
     ) -> Result<DataFrame> {
-        self.derive("transform", [method.into(), arguments.into().into()])
+        self.derived(self.call("transform", [method.into(), arguments.into().into()])?)
     }
 
     /// This frame's column of that name, which tells it from another frame's in a join.

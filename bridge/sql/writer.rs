@@ -4,23 +4,10 @@ use std::{fmt, path::Path};
 
 use super::{
     dataframe::DataFrame,
+    lossless_text,
     options::{Options, path_text},
 };
 use crate::{error::Result, jvm::Value};
-
-/// Spark's own defaults cut timestamps to milliseconds.
-const FULL_TIMESTAMPS: [(&str, &str); 2] = [
-    ("timestampFormat", "yyyy-MM-dd'T'HH:mm:ss.SSSSSSXXX"),
-    ("timestampNTZFormat", "yyyy-MM-dd'T'HH:mm:ss.SSSSSS"),
-];
-
-/// RFC 4180 with a header. Spark's own defaults trim strings.
-const CSV_DEFAULTS: [(&str, &str); 4] = [
-    ("header", "true"),
-    ("escape", "\""),
-    ("ignoreLeadingWhiteSpace", "false"),
-    ("ignoreTrailingWhiteSpace", "false"),
-];
 
 /// What a write does when its target exists.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -111,20 +98,13 @@ impl DataFrameWriter {
 
     /// Writes one JSON object per line, with timestamps to the microsecond.
     pub fn json(mut self, path: impl AsRef<Path>) -> Result<()> {
-        self.options.set_defaults(&FULL_TIMESTAMPS);
+        self.options.set_defaults(&lossless_text::TIMESTAMPS);
         self.format("json").save(path)
     }
 
     /// Writes CSV as [`DataFrameReader::csv`](crate::DataFrameReader::csv) reads it.
     pub fn csv(mut self, path: impl AsRef<Path>) -> Result<()> {
-        self.options.set_defaults(&FULL_TIMESTAMPS);
-        self.options.set_defaults(&CSV_DEFAULTS);
-        if !self.options.has("nullValue") {
-            let lost = "a null in a CSV file's only column would be an empty line, which is skipped; set the option nullValue";
-            self.frame = self
-                .frame
-                .derive("refuseLoneNull", [self.partition_columns.iter().cloned().collect(), lost.into()])?;
-        }
+        self.frame = lossless_text::csv(&self.frame, &mut self.options, &self.partition_columns)?;
         self.format("csv").save(path)
     }
 
@@ -132,8 +112,9 @@ impl DataFrameWriter {
         let (mode, partition_columns) =
             (format!("{:?}", self.mode), self.partition_columns.into_iter().collect());
         self.frame
-            .call(
-                "write",
+            .call_in(
+                "Writes",
+                "save",
                 [self.format.into(), mode.into(), self.options.to_value(), partition_columns, path],
             )
             .map(drop)

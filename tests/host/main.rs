@@ -5,13 +5,17 @@ mod launching;
 mod lifecycle;
 mod memory;
 mod process;
+mod tables;
+mod workers;
 
 use std::{env, process::ExitCode};
 
 use libtest_mimic::{Arguments, Trial};
 
 fn main() -> ExitCode {
-    let cases = [launching::CASES, lifecycle::CASES, memory::CASES, process::CASES].concat();
+    let cases =
+        [launching::CASES, lifecycle::CASES, memory::CASES, process::CASES, workers::CASES, tables::CASES]
+            .concat();
     if let Ok(name) = env::var(harness::CASE_VARIABLE) {
         let case = cases.iter().find(|case| case.name == name).unwrap();
         (case.program)(&env::args().nth(1).unwrap_or_default());

@@ -9,4 +9,6 @@ mod frames;
 mod plans;
 mod random;
 mod support;
+mod tpch;
+mod typed;
 mod uploads;

@@ -8,7 +8,7 @@ import org.apache.spark.TaskContext
 import org.apache.spark.util.NextIterator
 
 /** One function over one partition. It starts when its first batch is asked for. */
-abstract class Invocation(function: RustFunction, task: TaskContext) extends NextIterator[Layout] {
+abstract class Invocation(function: RustFunction, signature: Signature, task: TaskContext) extends NextIterator[Layout] {
   protected var loan: Loan = _
 
   /** The next batch, or null at the end. */
@@ -18,6 +18,7 @@ abstract class Invocation(function: RustFunction, task: TaskContext) extends Nex
   protected final def taskDescription: Array[Byte] = {
     val description = JsonNodeFactory.instance.objectNode()
     description.put("partition", task.partitionId()).put("attempt", task.attemptNumber())
+    description.put("input", signature.input).put("output", signature.output)
     function.job.foreach(job => description.put("job", JobDirectories.bundle(job.name).getAbsolutePath))
     description.toString.getBytes(UTF_8)
   }
@@ -34,9 +35,10 @@ abstract class Invocation(function: RustFunction, task: TaskContext) extends Nex
 }
 
 object Invocation {
-  def start(function: RustFunction, input: ChunkWriter): Iterator[Layout] = {
+  def start(function: RustFunction, signature: Signature, input: ChunkWriter): Iterator[Layout] = {
     val task = TaskContext.get()
-    val invocation: Invocation = function.runner.fold(new DirectRun(_, function, input, task), new WorkerRun(_, function, input, task))
+    val invocation: Invocation =
+      function.runner.fold(new DirectRun(_, function, signature, input, task), new WorkerRun(_, function, signature, input, task))
     function.job.foreach(job => JobDirectories.users.acquire(job.name))
     invocation.loan = new Loan(task)({
       try invocation.closeIfNeeded()
@@ -47,8 +49,8 @@ object Invocation {
 }
 
 /** The JVM's half of `apply/direct.rs`. */
-final class DirectRun(rust: RustObject, function: RustFunction, input: ChunkWriter, task: TaskContext)
-  extends Invocation(function, task) {
+final class DirectRun(rust: RustObject, function: RustFunction, signature: Signature, input: ChunkWriter, task: TaskContext)
+  extends Invocation(function, signature, task) {
 
   private val id = DirectRun.ids.incrementAndGet()
   private val buffer = new PrivateBuffer
@@ -69,7 +71,7 @@ final class DirectRun(rust: RustObject, function: RustFunction, input: ChunkWrit
 
   override protected def advance(): Layout = {
     val words =
-      try if (started) rust.call("next", id) else rust.call("start", id, function.spec, taskDescription, this)
+      try if (started) rust.call("next", id) else rust.call("start", id, function.code, taskDescription, this)
       catch { case error: RustFunctionException => throw Option(inputFailure).getOrElse(failure(error.getMessage)) }
     started = true
     if (words == null) null else Layout.inPlace(words.asInstanceOf[Array[Long]])

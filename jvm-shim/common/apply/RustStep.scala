@@ -6,24 +6,11 @@ import org.apache.spark.sql.catalyst.expressions.{Attribute, AttributeSet}
 import org.apache.spark.sql.catalyst.plans.logical.{LogicalPlan, UnaryNode}
 import org.apache.spark.sql.execution.{SparkPlan, UnaryExecNode}
 
-/**
- * A Rust function. `spec` is opaque (`apply/run.rs`). Two are equal only if they are the same object, so
- * Spark's cache never answers for one function with another's rows.
- */
-final class RustFunction(
-    val label: String,
-    val spec: Array[Byte],
-    val runner: Either[RustObject, Program],
-    val job: Option[Job]) extends Serializable {
-
-  override def toString: String = label
-}
-
 /** `input` holds the columns that the function was written for, whatever the optimiser does to the child. */
-final case class RustStep(function: RustFunction, input: Seq[Attribute], output: Seq[Attribute], child: LogicalPlan)
+final case class RustStep(function: RustFunction, signature: Signature, input: Seq[Attribute], output: Seq[Attribute], child: LogicalPlan)
   extends UnaryNode with MultiInstanceRelation with UsesResources {
 
-  override def resources: Seq[Resource] = function.job.toList
+  override def resources: Seq[Resource] = function.resources
 
   override def producedAttributes: AttributeSet = outputSet
 
@@ -33,14 +20,14 @@ final case class RustStep(function: RustFunction, input: Seq[Attribute], output:
   override protected def withNewChildInternal(newChild: LogicalPlan): RustStep = copy(child = newChild)
 }
 
-final case class RustStepExec(function: RustFunction, input: Seq[Attribute], output: Seq[Attribute], child: SparkPlan)
+final case class RustStepExec(function: RustFunction, signature: Signature, input: Seq[Attribute], output: Seq[Attribute], child: SparkPlan)
   extends UnaryExecNode with ArrowOutput {
 
   override def producedAttributes: AttributeSet = outputSet
 
   override protected def layouts(): RDD[Layout] = {
-    val rustFunction = function
-    ChunkSource.mapChunks(child, input)(Invocation.start(rustFunction, _))
+    val (rustFunction, columns) = (function, signature)
+    ChunkSource.mapChunks(child, input)(Invocation.start(rustFunction, columns, _))
   }
 
   override protected def withNewChildInternal(newChild: SparkPlan): RustStepExec = copy(child = newChild)

@@ -8,8 +8,8 @@ import scala.annotation.tailrec
 import org.apache.spark.TaskContext
 
 /** The executor's side of a task in `apply/worker.rs`. It answers the worker until that has a batch. */
-final class WorkerRun(program: Program, function: RustFunction, input: ChunkWriter, task: TaskContext)
-  extends Invocation(function, task) {
+final class WorkerRun(program: Program, function: RustFunction, signature: Signature, input: ChunkWriter, task: TaskContext)
+  extends Invocation(function, signature, task) {
 
   private var worker: Worker = _
   /** Whether the worker has ended this task, and so can take another. */
@@ -21,7 +21,7 @@ final class WorkerRun(program: Program, function: RustFunction, input: ChunkWrit
     if (worker == null) {
       worker = talk(WorkerPool.take(program))
       worker.killWhen(() => task.isInterrupted() || loan.isOverdue)
-      talk(worker.send(Worker.Start, 0, Seq(function.spec, taskDescription)))
+      talk(worker.send(Worker.Start, 0, Seq(function.code, taskDescription)))
     }
     answerUntilOutput()
   }

@@ -12,14 +12,17 @@ object Bridge {
       owner.getMethods.filterNot(_.isBridge).map(method => method.getName -> method).toMap
   }
 
-  /** The request is a target, a method's name and its arguments. A target that is text names an object here. */
+  /**
+   * The request is a target, a method's name and its arguments. A target that is text names an object here,
+   * and the call is then made in its first argument's session.
+   */
   def invoke(request: Array[AnyRef]): AnyRef = {
     val target = request(0) match {
       case name: String => Class.forName(s"${getClass.getPackage.getName}.$name$$").getField("MODULE$").get(null)
       case instance => instance
     }
     val (name, arguments) = (request(1).asInstanceOf[String], request(2).asInstanceOf[Array[AnyRef]])
-    target match {
+    (if (request(0).isInstanceOf[String]) arguments.headOption.orNull else target) match {
       case member: SessionMember if !SessionMember.WorkAfterStop(name) => member.session.enter(call(target, name, arguments))
       case _ => call(target, name, arguments)
     }

@@ -23,7 +23,7 @@ final class Submission private (arguments: Array[String], val programName: Strin
     try globals.restore() finally started.completeExceptionally(failure)
   }
 
-  def host(conf: SparkConf): Unit = Session.run(conf, this) { session =>
+  def host(conf: SparkConf): Unit = Engine.run(conf, this) { session =>
     started.complete(session)
     stopRequested.get()
   }

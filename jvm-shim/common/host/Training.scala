@@ -1,7 +1,5 @@
 package org.apache.spark.sql.sparkbridge
 
-import org.apache.spark.sql.SaveMode
-
 /** A typical run, whose loaded classes become the class-data archive (`launch/archive.rs`). */
 object Training {
   def main(arguments: Array[String]): Unit = {
@@ -14,7 +12,7 @@ object Training {
       run(sql("select 1"))
       val rows = sql("select id, cast(id % 3 as string) as k, id / 2 as x, current_date() as d from range(100)")
       for (format <- Seq("parquet", "csv", "json")) {
-        rows.write(format, SaveMode.Overwrite.name, Array("header", "true"), Array.empty, s"$scratch/$format")
+        rows.table.write.format(format).option("header", "true").save(s"$scratch/$format")
         session.read(format, null, Array("header", "true"), Array(s"$scratch/$format")).createTempView(format, replace = true)
         run(sql(s"select * from $format where id > 1"))
       }

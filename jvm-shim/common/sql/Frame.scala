@@ -3,11 +3,7 @@ package org.apache.spark.sql.sparkbridge
 import java.lang.management.ManagementFactory
 
 import org.apache.spark.network.util.JavaUtils
-import org.apache.spark.sql.SaveMode
-import org.apache.spark.sql.catalyst.types.DataTypeUtils
-import org.apache.spark.sql.catalyst.util.quoteIdentifier
 import org.apache.spark.sql.execution.{ExplainMode, QueryExecution}
-import org.apache.spark.sql.functions.{coalesce, lit, raise_error}
 
 /** What `sql/dataframe.rs` calls. */
 final class Frame(override val session: Session, val table: Compat.Table) extends SessionMember {
@@ -40,16 +36,6 @@ final class Frame(override val session: Session, val table: Compat.Table) extend
     session.resources.sweep()
   }
 
-  def rustStep(label: String, spec: Array[Byte], schema: String, runner: AnyRef, job: JobHandle): Frame = session.frame {
-    if (job != null && (job.session ne session)) throw new SessionStoppedException
-    val how = runner match {
-      case program: Program => Right(program)
-      case id => Left(RustObject(Long.unbox(id)))
-    }
-    val (function, child) = (new RustFunction(label, spec, how, Option(job).map(_.job)), table.queryExecution.commandExecuted)
-    Compat.tableOf(session.spark, RustStep(function, child.output, DataTypeUtils.toAttributes(Types.fromJson(schema)), child))
-  }
-
   def count(): Long = table.count()
 
   def collect(collector: Long): Unit = {
@@ -63,22 +49,6 @@ final class Frame(override val session: Session, val table: Compat.Table) extend
   def show(rows: Long, width: Long): String = table.showString(Bridge.toInt(rows), Bridge.toInt(width))
 
   def explain(mode: String): String = latestExecution.explainString(ExplainMode.fromString(mode))
-
-  /** Fails on a null if only one column is left after `others`. */
-  def refuseLoneNull(others: Array[AnyRef], message: String): Frame = session.frame {
-    val isOther = (name: String) => Bridge.texts(others).exists(session.spark.sessionState.conf.resolver(_, name))
-    table.columns.filterNot(isOther) match {
-      case Array(name) => table.withColumn(name, coalesce(table.col(quoteIdentifier(name)), raise_error(lit(message))))
-      case _ => table
-    }
-  }
-
-  def write(format: String, mode: String, options: Array[AnyRef], partitionColumns: Array[AnyRef], path: String): Unit = {
-    val writer = table.write.mode(SaveMode.valueOf(mode)).options(Bridge.pairs(options))
-    Option(format).foreach(writer.format)
-    if (partitionColumns.nonEmpty) writer.partitionBy(Bridge.texts(partitionColumns): _*)
-    if (path == null) writer.save() else writer.save(path)
-  }
 }
 
 object Frame {

@@ -16,7 +16,7 @@ object Planning {
 
   private object Strategy extends SparkStrategy {
     override def apply(plan: LogicalPlan): Seq[SparkPlan] = plan match {
-      case RustStep(function, input, output, child) => Seq(RustStepExec(function, input, output, planLater(child)))
+      case RustStep(function, signature, input, output, child) => Seq(RustStepExec(function, signature, input, output, planLater(child)))
       case PhysicalOperation(projections, filters, relation: ArrowRelation) =>
         val used = (projections ++ filters).flatMap(_.references).map(_.exprId).toSet
         val (columns, positions) = relation.output.zipWithIndex.filter { case (column, _) => used(column.exprId) }.unzip
@@ -31,7 +31,7 @@ object Planning {
   private object Transitions extends ColumnarRule {
     override def postColumnarTransitions: Rule[SparkPlan] = new Rule[SparkPlan] {
       override def apply(plan: SparkPlan): SparkPlan = plan.transformUp {
-        case step @ RustStepExec(_, _, _, RowToColumnarExec(rows)) => step.withNewChildren(Seq(rows))
+        case step @ RustStepExec(_, _, _, _, RowToColumnarExec(rows)) => step.withNewChildren(Seq(rows))
       }
     }
   }

@@ -59,6 +59,13 @@ final class Transformations(table: Compat.Table, session: Session) {
     table.withColumns(texts(names), filled)
   }
 
+  /** Fails on a null if only one column is left after `others`. */
+  def refuseLoneNull(others: Array[AnyRef], message: String): Table =
+    table.columns.filterNot(name => texts(others).exists(session.spark.sessionState.conf.resolver(_, name))) match {
+      case Array(name) => table.withColumn(name, functions.coalesce(named(name), functions.raise_error(functions.lit(message))))
+      case _ => table
+    }
+
   def unpivot(ids: Array[AnyRef], values: Array[AnyRef], nameColumn: String, valueColumn: String): Table =
     table.unpivot(columns(ids).toArray, columns(values).toArray, nameColumn, valueColumn)
 

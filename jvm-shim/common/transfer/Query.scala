@@ -19,7 +19,7 @@ final class Query(frame: Frame) extends SessionMember {
   @volatile private var running = false
   @volatile private var closed = false
 
-  def spillDirectory(): String = session.scratch.getPath
+  def spillDirectory(): String = session.engine.scratch.getPath
 
   def collectInto(sink: Sink): Unit = run("collect", sink, _ => true, streaming = false)
 

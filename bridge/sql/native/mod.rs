@@ -1,0 +1,1 @@
+//! Rust functions over groups and inside expressions.

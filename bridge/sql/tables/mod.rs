@@ -1,0 +1,1 @@
+//! The catalog, and writing to its tables.

@@ -1,0 +1,1 @@
+//! Converts between serde types and Arrow batches.

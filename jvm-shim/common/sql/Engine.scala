@@ -1,0 +1,80 @@
+package org.apache.spark.sql.sparkbridge
+
+import java.io.File
+import java.nio.file.Files
+import java.util.concurrent.{ConcurrentHashMap, TimeUnit}
+
+import scala.util.Try
+
+import org.apache.hadoop.fs.FileSystem
+import org.apache.spark.{SparkConf, SparkContext}
+import org.apache.spark.sql.SparkSession
+import org.apache.spark.sql.catalyst.catalog.GlobalTempViewManager
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan
+import org.apache.spark.util.Utils
+
+/** A Spark context, and all that its sessions share. */
+final class Engine private (spark: Compat.Spark, val scratch: File, val catalogs: Catalogs, val submission: Submission) {
+  val context: SparkContext = spark.sparkContext
+  val calls = new Barrier
+  val shipping = new Shipping(context, scratch, ExecutorLinkPlugin.driverLink, calls)
+  val resources = new Resources(() => views)
+  val sessions: java.util.Set[Session] = ConcurrentHashMap.newKeySet[Session]()
+
+  private def views: Iterable[LogicalPlan] = {
+    // Null until first used. Asking for it would open the metastore.
+    val global = Option(Reflection.read[GlobalTempViewManager](spark.sharedState, "globalTempViewManager"))
+    val globalViews = global.toList.flatMap(views => views.listViewNames("*").flatMap(views.get))
+    val catalogs = sessions.toArray(Array.empty[Session]).toList.map(_.spark.sessionState.catalog)
+    (catalogs.flatMap(catalog => catalog.getTempViewNames().flatMap(catalog.getRawTempView)) ++ globalViews).flatMap(_.plan)
+  }
+}
+
+object Engine {
+
+  /** Starts a session, lends it to `use`, and leaves nothing of it behind. */
+  def run(conf: SparkConf, submission: Submission)(use: Session => Unit): Unit = {
+    var cleanUps = List[() => Unit](() => Defaults.forget(), () => FileSystem.closeAll())
+    def atEnd(cleanUp: => Unit): Unit = cleanUps ::= (() => cleanUp)
+    try {
+      Defaults.applyTo(conf, submission)
+      val scratch = scratchDirectory(conf)
+      atEnd(Utils.deleteRecursively(scratch))
+      // Spark removes its own, by then empty, only when the process ends.
+      atEnd(Utils.getOrCreateLocalRootDirs(conf).map(new File(_)).filter(_.getName.startsWith("spark-")).foreach(_.delete()))
+      val catalogs = new Catalogs(conf, scratch)
+      catalogs.configure()
+      atEnd(catalogs.close())
+      // Parts of Spark read their settings from here, so spark-submit does the same.
+      conf.getAll.foreach { case (key, value) => System.setProperty(key, value) }
+      atEnd(awaitLocalExecutors())
+      atEnd(SparkContext.getActive.foreach(_.stop()))
+      val spark = Compat.builder().config(conf).withExtensions(Planning.install).withExtensions(catalogs.guard).getOrCreate()
+      val engine = new Engine(spark, scratch, catalogs, submission)
+      atEnd {
+        spark.stop()
+        engine.resources.releaseAll()
+        SparkSession.clearDefaultSession()
+      }
+      use(new Session(spark, engine))
+    } finally cleanUps.foreach(cleanUp => Utils.tryLogNonFatalError(cleanUp()))
+  }
+
+  /** A local cluster tells its executors to end, and does not wait. */
+  private def awaitLocalExecutors(): Unit = ProcessHandle.current.children.forEach { child =>
+    if (child.info.commandLine.orElse("").contains("-Dspark.driver.port=")) child.onExit.get(15, TimeUnit.SECONDS)
+  }
+
+  /** In the first usable local directory. Spark itself would try to exit if there were none. */
+  private def scratchDirectory(conf: SparkConf): File = {
+    val roots = Utils.getConfiguredLocalDirs(conf).map(new File(_).getAbsoluteFile)
+    // Spark remembers the directories of the JVM's first context.
+    Utils.clearLocalRootDirs()
+    val usable = roots.iterator.flatMap { root =>
+      root.mkdirs()
+      Try(Files.createTempDirectory(root.toPath, "sparkbridge-").toFile).toOption.toList
+    }
+    if (usable.hasNext) usable.next()
+    else throw new RefusedException(s"cannot write to spark.local.dir (${roots.mkString(", ")})")
+  }
+}

@@ -1,0 +1,5 @@
+//! Metastores and their tables.
+
+use crate::harness::*;
+
+pub const CASES: &[Case] = &[];

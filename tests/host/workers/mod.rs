@@ -1,0 +1,5 @@
+//! Settings of workers.
+
+use crate::harness::*;
+
+pub const CASES: &[Case] = &[];

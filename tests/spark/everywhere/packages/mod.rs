@@ -1,0 +1,1 @@
+//! Code packages and shared values.
