@@ -60,6 +60,14 @@ pub enum Error {
     #[error("the Spark session has stopped; connect again and rebuild the frame")]
     SessionStopped,
 
+    /// An [`Action`](crate::Action) was cancelled through its handle.
+    #[error("the action was cancelled")]
+    Cancelled,
+
+    /// An [`Action`](crate::Action) ran past its deadline, and was cancelled.
+    #[error("the action was cancelled at its deadline")]
+    TimedOut,
+
     /// An argument cannot be used.
     #[error("{0}")]
     InvalidArgument(String),
