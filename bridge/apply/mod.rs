@@ -5,6 +5,7 @@ mod direct;
 mod entry;
 mod function;
 mod job_dir;
+pub(crate) mod kinds;
 mod package;
 mod program;
 mod run;
