@@ -26,6 +26,11 @@ use crate::error::{Error, Result, panic_message};
 /// A Rust object that the shim calls.
 pub(crate) trait Callback: Send + Sync {
     fn call(&self, method: &str, arguments: Arguments) -> Result<Value>;
+
+    /// The size of the data that it keeps.
+    fn native_bytes(&self) -> u64 {
+        0
+    }
 }
 
 static REGISTRY: RwLock<BTreeMap<i64, Arc<dyn Callback>>> = RwLock::new(BTreeMap::new());
@@ -57,6 +62,13 @@ impl Drop for Registration {
         // After the lock is released: this may free gigabytes.
         drop(callback);
     }
+}
+
+/// How many callbacks there are, and the size of the data that they keep.
+pub(crate) fn registered() -> (u64, u64) {
+    let callbacks: Vec<_> =
+        REGISTRY.read().unwrap_or_else(PoisonError::into_inner).values().cloned().collect();
+    (callbacks.len() as u64, callbacks.iter().map(|callback| callback.native_bytes()).sum())
 }
 
 pub(super) fn bind(env: &mut Env) -> Result<()> {

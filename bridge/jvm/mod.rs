@@ -14,8 +14,9 @@ mod value;
 mod vm;
 
 pub(crate) use bridge::{call_later, shim};
-pub(crate) use callback::{Callback, Registration};
+pub(crate) use callback::{Callback, Registration, registered};
 pub(crate) use logs::level as log_level;
-pub(crate) use object::{Handle, Object};
+pub(crate) use object::{Handle, Object, live_references};
+pub(crate) use threads::spawn;
 pub(crate) use value::{Arguments, Value};
 pub(crate) use vm::start;

@@ -3,7 +3,10 @@
 use std::{
     mem::{self, ManuallyDrop},
     ops::Deref,
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::{
+        Arc, Mutex, MutexGuard, PoisonError,
+        atomic::{AtomicU64, Ordering},
+    },
 };
 
 use jni::{objects::JObject, refs::Global};
@@ -17,8 +20,15 @@ pub(crate) struct Object(Arc<Reference>);
 #[derive(Debug)]
 struct Reference(ManuallyDrop<Global<JObject<'static>>>);
 
+static LIVE_REFERENCES: AtomicU64 = AtomicU64::new(0);
+
+pub(crate) fn live_references() -> u64 {
+    LIVE_REFERENCES.load(Ordering::Relaxed)
+}
+
 impl Object {
     pub(super) fn new(global: Global<JObject<'static>>) -> Object {
+        LIVE_REFERENCES.fetch_add(1, Ordering::Relaxed);
         Object(Arc::new(Reference(ManuallyDrop::new(global))))
     }
 
@@ -39,6 +49,7 @@ impl Object {
 
 impl Drop for Reference {
     fn drop(&mut self) {
+        LIVE_REFERENCES.fetch_sub(1, Ordering::Relaxed);
         // SAFETY: the field is not used again.
         let global = unsafe { ManuallyDrop::take(&mut self.0) };
         if !threads::is_attached() {

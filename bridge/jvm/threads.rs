@@ -48,7 +48,7 @@ pub(super) fn while_attached<T>(work: impl FnOnce() -> T) -> T {
 }
 
 /// Runs `work` on a bridge thread and passes its result to `report`, without waiting for either.
-pub(super) fn spawn<T: 'static>(
+pub(crate) fn spawn<T: 'static>(
     work: impl FnOnce() -> Result<T> + Send + 'static,
     report: impl FnOnce(Result<T>) + Send + 'static,
 ) -> Result<()> {

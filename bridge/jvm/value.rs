@@ -1,6 +1,6 @@
 //! The values that cross between Rust and the shim.
 
-use std::{sync::OnceLock, vec};
+use std::{sync::OnceLock, time::Duration, vec};
 
 use jni::{
     Env, JValue, jni_sig, jni_str,
@@ -59,6 +59,13 @@ conversions!(
 impl From<&str> for Value {
     fn from(text: &str) -> Value {
         Value::Text(text.to_owned())
+    }
+}
+
+/// In milliseconds, rounded up.
+impl From<Duration> for Value {
+    fn from(span: Duration) -> Value {
+        Value::Int(span.as_nanos().div_ceil(1_000_000).try_into().unwrap_or(i64::MAX))
     }
 }
 
@@ -140,6 +147,19 @@ fn classes(env: &mut Env) -> jni::errors::Result<&'static Classes> {
 }
 
 impl Value {
+    /// Floats, as the shim's `Bridge.doubles` reads them.
+    pub fn bits(numbers: impl IntoIterator<Item = f64>) -> Value {
+        Value::Longs(numbers.into_iter().map(|number| number.to_bits() as i64).collect())
+    }
+
+    /// Reads a `long[]` of a known length.
+    pub fn into_counts<const N: usize>(self) -> Result<[u64; N]> {
+        let counts = <[i64; N]>::try_from(Vec::<i64>::try_from(self)?);
+        Ok(counts
+            .map_err(|_| Error::internal("a list of counts has the wrong length"))?
+            .map(|count| count.max(0) as u64))
+    }
+
     pub(super) fn to_java<'local>(&self, env: &mut Env<'local>) -> jni::errors::Result<JObject<'local>> {
         let classes = classes(env)?;
         Ok(match self {

@@ -6,7 +6,7 @@ use std::{
     sync::{Arc, OnceLock},
 };
 
-use arrow::{array::RecordBatch, datatypes::SchemaRef};
+use arrow::{array::RecordBatch, compute::concat_batches, datatypes::SchemaRef};
 
 use super::{job::Job, session::Spark, writer::DataFrameWriter};
 use crate::{
@@ -75,24 +75,63 @@ impl DataFrame {
         Ok(self.plan.schema.get_or_init(|| schema).clone())
     }
 
-    /// Keeps the rows on the executors once they have been computed, until [`unpersist`](Self::unpersist).
-    pub fn cache(&self) -> Result<DataFrame> {
-        self.derived(self.call("cache", [])?)
+    /// The schema as an indented tree.
+    pub fn schema_string(&self) -> Result<String> {
+        self.call("schemaString", [])?.try_into()
     }
 
-    /// Forgets what [`cache`](Self::cache) kept.
-    pub fn unpersist(&self) -> Result<()> {
-        self.call("unpersist", []).map(drop)
+    /// Prints [`schema_string`](Self::schema_string).
+    pub fn print_schema(&self) -> Result<()> {
+        print(&self.schema_string()?)
+    }
+
+    /// The files that the frame reads, as far as its sources tell.
+    pub fn input_files(&self) -> Result<Vec<String>> {
+        Vec::<Value>::try_from(self.call("inputFiles", [])?)?.into_iter().map(String::try_from).collect()
+    }
+
+    /// How many partitions the rows are in. With adaptive execution, this runs every shuffle before the last stage.
+    pub fn num_partitions(&self) -> Result<usize> {
+        self.call("numPartitions", [])?.try_into()
     }
 
     /// Names the frame for this session's SQL. It is an error if the name is taken.
     pub fn create_temp_view(&self, name: &str) -> Result<()> {
-        self.call("createTempView", [name.into(), false.into()]).map(drop)
+        self.call("createTempView", [name.into(), false.into(), false.into()]).map(drop)
     }
 
     /// Names the frame for this session's SQL, replacing any view of that name.
     pub fn create_or_replace_temp_view(&self, name: &str) -> Result<()> {
-        self.call("createTempView", [name.into(), true.into()]).map(drop)
+        self.call("createTempView", [name.into(), true.into(), false.into()]).map(drop)
+    }
+
+    /// Names the frame `global_temp.NAME` for every session of this context. It is an error if the name is taken.
+    pub fn create_global_temp_view(&self, name: &str) -> Result<()> {
+        self.call("createTempView", [name.into(), false.into(), true.into()]).map(drop)
+    }
+
+    /// Like [`create_global_temp_view`](Self::create_global_temp_view), replacing any view of that name.
+    pub fn create_or_replace_global_temp_view(&self, name: &str) -> Result<()> {
+        self.call("createTempView", [name.into(), true.into(), true.into()]).map(drop)
+    }
+
+    /// Whether there are no rows. It reads at most one.
+    pub fn is_empty(&self) -> Result<bool> {
+        self.call("isEmpty", [])?.try_into()
+    }
+
+    /// The first `rows` rows, in one batch.
+    pub fn head(&self, rows: u32) -> Result<RecordBatch> {
+        self.limit(rows)?.collect_whole()
+    }
+
+    /// The last `rows` rows, in one batch. They pass through the JVM's heap.
+    pub fn tail(&self, rows: u32) -> Result<RecordBatch> {
+        self.transform("tail", [i64::from(rows).into()])?.collect_whole()
+    }
+
+    fn collect_whole(&self) -> Result<RecordBatch> {
+        Ok(concat_batches(&self.schema()?, &self.collect()?)?)
     }
 
     /// Counts the rows.
@@ -115,9 +154,7 @@ impl DataFrame {
 
     /// Prints the first 20 rows as a table, with long values cut to 20 characters.
     pub fn show(&self) -> Result<()> {
-        io::stdout()
-            .write_all(self.show_string(20, Some(20))?.as_bytes())
-            .doing(|| "print the table".to_owned())
+        print(&self.show_string(20, Some(20))?)
     }
 
     /// The first `rows` rows as a table, with values cut to `width` characters if that is given.
@@ -135,10 +172,14 @@ impl DataFrame {
         self.call("explain", [mode.into()])?.try_into()
     }
 
-    /// Starts writing the rows to files or another data source.
+    /// Starts writing the rows to files, a table or another data source.
     pub fn write(&self) -> DataFrameWriter {
         DataFrameWriter::new(self.clone())
     }
+}
+
+fn print(text: &str) -> Result<()> {
+    io::stdout().write_all(text.as_bytes()).doing(|| "print to standard output".to_owned())
 }
 
 impl fmt::Debug for DataFrame {

@@ -27,19 +27,20 @@ const CSV_DEFAULTS: [(&str, &str); 6] = [
     ("nullValue", "\u{FDD0}"),
 ];
 
-/// Describes what to read, made by [`Spark::read`]. A path may be a file, a directory, a glob or a URL.
+/// Describes what to read, made by [`Spark::read`] or [`Spark::read_stream`]. A path may be a file, a directory, a glob or a URL.
 #[derive(Clone)]
 #[must_use]
 pub struct DataFrameReader {
     spark: Spark,
+    streaming: bool,
     format: Option<String>,
     schema: Option<Result<SchemaRef>>,
     options: Options,
 }
 
 impl DataFrameReader {
-    pub(super) fn new(spark: Spark) -> Self {
-        DataFrameReader { spark, format: None, schema: None, options: Options::default() }
+    pub(super) fn new(spark: Spark, streaming: bool) -> Self {
+        DataFrameReader { spark, streaming, format: None, schema: None, options: Options::default() }
     }
 
     /// The data source for [`load`](Self::load), with exactly Spark's own defaults.
@@ -76,8 +77,27 @@ impl DataFrameReader {
     /// Reads several paths as one frame.
     pub fn load_all(self, paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<DataFrame> {
         let paths: Value = paths.into_iter().map(|path| path_text(path.as_ref())).collect::<Result<_>>()?;
+        self.read("load", paths)
+    }
+
+    /// Reads a table, with options such as a snapshot's version.
+    pub fn table(self, name: &str) -> Result<DataFrame> {
+        self.read("table", name.into())
+    }
+
+    /// Reads a database's table through JDBC. The name is put into the database's SQL as it is.
+    ///
+    /// `user`, `password` and `driver` are options, and the driver's jar is one of the builder's
+    /// [`jars`](crate::SparkBuilder::jars) or [`packages`](crate::SparkBuilder::packages).
+    pub fn jdbc(self, url: &str, table: &str) -> Result<DataFrame> {
+        self.format("jdbc").option("url", url).option("dbtable", table).load_source()
+    }
+
+    fn read(self, method: &'static str, source: Value) -> Result<DataFrame> {
         let schema = self.schema.map(|schema| transfer::schema_to_json(&*schema?)).transpose()?;
-        self.spark.frame("read", [self.format.into(), schema.into(), self.options.to_value(), paths])
+        let arguments =
+            [self.streaming.into(), self.format.into(), schema.into(), self.options.to_value(), source];
+        DataFrame::new(self.spark.clone(), self.spark.call_in("Reads", method, arguments)?)
     }
 
     /// Reads Parquet.

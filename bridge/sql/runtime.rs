@@ -67,7 +67,7 @@ fn start_session(request: &Request, plan: &Plan) -> Result<Spark> {
         jvm::log_level().into(),
         program.unwrap_or_else(|| "sparkbridge".to_owned()).into(),
     ];
-    Ok(Spark::new(jvm::shim("Submission", "start", arguments)?.try_into()?))
+    Ok(Spark::new(jvm::shim("Submission", "start", arguments)?.try_into()?, request.clone()))
 }
 
 /// A map as the shim takes it: each key followed by its value.

@@ -11,12 +11,14 @@ use super::{
     column::{IntoValue, encode},
     dataframe::DataFrame,
     reader::DataFrameReader,
+    runtime,
     sources::IntoBatches,
     transform::names,
 };
 use crate::{
     error::Result,
-    jvm::{Object, Value},
+    jvm::{Handle, Object, Value},
+    launch::Request,
     transfer,
 };
 
@@ -26,6 +28,10 @@ pub struct Spark {
     pub(super) session: Object,
     /// The shim's description of this executable on the executors, once it has been shipped.
     pub(super) program: Arc<Mutex<Option<Object>>>,
+    /// What the context was started from.
+    request: Arc<Request>,
+    /// Closes a child session when its last clone goes.
+    _child: Option<Arc<Handle>>,
 }
 
 impl Spark {
@@ -34,13 +40,35 @@ impl Spark {
         SparkBuilder::default()
     }
 
-    pub(super) fn new(session: Object) -> Spark {
-        Spark { session, program: Arc::default() }
+    pub(super) fn new(session: Object, request: Request) -> Spark {
+        Spark { session, program: Arc::default(), request: Arc::new(request), _child: None }
+    }
+
+    /// Another session of the same context.
+    pub(super) fn relative(&self, session: Object) -> Spark {
+        Spark { session, _child: None, ..self.clone() }
+    }
+
+    /// A child session, with its own temporary views, settings and current database.
+    ///
+    /// It starts with no views, and with a copy of this session's settings and functions. Tables, global views
+    /// and cached data are shared. It ends when it is stopped, or when its last clone and frame have gone.
+    pub fn new_session(&self) -> Result<Spark> {
+        let child: Handle = self.session.call("newSession", [])?.try_into()?;
+        let spark = self.relative(Object::clone(&child));
+        Ok(Spark { _child: Some(Arc::new(child)), ..spark })
+    }
+
+    /// The running context's first session. If the context has stopped or died, it starts again as it was built.
+    ///
+    /// Frames, views, child sessions and changed settings do not carry over to a new context.
+    pub fn reconnect(&self) -> Result<Spark> {
+        runtime::connect(Request::clone(&self.request))
     }
 
     /// Parses and analyses one statement. A command such as `CREATE TABLE` runs at once; a query is lazy.
     pub fn sql(&self, statement: &str) -> Result<DataFrame> {
-        self.frame("sql", [statement.into(), Value::Null, Value::Null])
+        self.frame("sql", [statement.into()])
     }
 
     /// [`sql`](Self::sql) with a value for each `:name`. `IDENTIFIER(:name)` takes a table's or column's name.
@@ -53,7 +81,7 @@ impl Spark {
     ) -> Result<DataFrame> {
         let (keys, values): (Vec<_>, Vec<_>) =
             parameters.into_iter().map(|(name, value)| (name, value.into_value())).unzip();
-        self.frame("sql", [statement.into(), names(keys), encode(&values)?])
+        self.frame("sqlNamed", [statement.into(), names(keys), encode(&values)?])
     }
 
     /// [`sql`](Self::sql) with a value for each `?`, in order.
@@ -63,7 +91,7 @@ impl Spark {
         parameters: impl IntoIterator<Item = impl IntoValue>,
     ) -> Result<DataFrame> {
         let values: Vec<_> = parameters.into_iter().map(IntoValue::into_value).collect();
-        self.frame("sql", [statement.into(), Value::Null, encode(&values)?])
+        self.frame("sqlPositional", [statement.into(), encode(&values)?])
     }
 
     /// A table or view.
@@ -78,7 +106,12 @@ impl Spark {
 
     /// Starts reading files or another data source.
     pub fn read(&self) -> DataFrameReader {
-        DataFrameReader::new(self.clone())
+        DataFrameReader::new(self.clone(), false)
+    }
+
+    /// Starts reading a stream. A directory of files needs a [`schema`](DataFrameReader::schema).
+    pub fn read_stream(&self) -> DataFrameReader {
+        DataFrameReader::new(self.clone(), true)
     }
 
     /// A frame over Arrow data: a batch, several batches or a reader.
@@ -99,6 +132,11 @@ impl Spark {
         self.session.call("setConf", [key.into(), value.to_string().into()]).map(drop)
     }
 
+    /// Gives a setting its default again.
+    pub fn unset_conf(&self, key: &str) -> Result<()> {
+        self.session.call("unsetConf", [key.into()]).map(drop)
+    }
+
     /// Spark's version, such as `4.3.0`.
     pub fn version(&self) -> Result<String> {
         self.session.call("version", [])?.try_into()
@@ -110,6 +148,8 @@ impl Spark {
     }
 
     /// Ends the session and its running queries. Batches already collected stay valid.
+    ///
+    /// Stopping the first session ends the context and every child. Stopping a child ends only that one.
     pub fn stop(&self) -> Result<()> {
         self.session.call("stop", []).map(drop)
     }

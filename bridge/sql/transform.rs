@@ -3,19 +3,16 @@
 use super::{
     column::{Column, IntoColumn, IntoValue, columns, encode, expr},
     dataframe::DataFrame,
+    sources::IntoSchema,
 };
 use crate::{
     error::{Error, Result},
     jvm::Value,
+    transfer,
 };
 
 pub(super) fn names(names: impl IntoIterator<Item = impl AsRef<str>>) -> Value {
     names.into_iter().map(|name| Value::from(name.as_ref())).collect()
-}
-
-/// A float as the shim takes it.
-fn bits(number: f64) -> Value {
-    (number.to_bits() as i64).into()
 }
 
 impl DataFrame {
@@ -71,7 +68,21 @@ impl DataFrame {
 
     /// Renames a column. It is an error if there is none of that name.
     pub fn with_column_renamed(&self, existing: &str, new: &str) -> Result<DataFrame> {
-        self.transform("withColumnRenamed", [existing.into(), new.into()])
+        self.with_columns_renamed([(existing, new)])
+    }
+
+    /// Renames several columns at once, so two can swap names.
+    pub fn with_columns_renamed(
+        &self,
+        renamed: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<str>)>,
+    ) -> Result<DataFrame> {
+        let (existing, new): (Vec<_>, Vec<_>) = renamed.into_iter().unzip();
+        self.transform("withColumnsRenamed", [names(existing), names(new)])
+    }
+
+    /// Reorders, drops and casts columns, by name, to match `schema`. A nullable column that is missing is null.
+    pub fn to(&self, schema: impl IntoSchema) -> Result<DataFrame> {
+        self.transform("to", [transfer::schema_to_json(&*schema.into_schema(&self.spark)?)?.into()])
     }
 
     /// Renames every column, by position.
@@ -122,30 +133,6 @@ impl DataFrame {
         self.transform("dropDuplicates", [names(keys)])
     }
 
-    /// Keeps each row with probability `fraction`. A seed gives the same rows for the same partitions.
-    pub fn sample(&self, fraction: f64, seed: i64) -> Result<DataFrame> {
-        self.transform("sample", [bits(fraction), seed.into(), false.into()])
-    }
-
-    /// Like [`sample`](Self::sample), but a row may be drawn more than once.
-    pub fn sample_with_replacement(&self, fraction: f64, seed: i64) -> Result<DataFrame> {
-        self.transform("sample", [bits(fraction), seed.into(), true.into()])
-    }
-
-    /// The rows with no null or NaN in any of these columns.
-    pub fn drop_na(&self, checked: impl IntoIterator<Item = impl AsRef<str>>) -> Result<DataFrame> {
-        self.transform("dropNa", [names(checked)])
-    }
-
-    /// Replaces nulls and NaNs in these columns. Where `value` needs a wider type, the column takes it.
-    pub fn fill_na(
-        &self,
-        filled: impl IntoIterator<Item = impl AsRef<str>>,
-        value: impl IntoValue,
-    ) -> Result<DataFrame> {
-        self.transform("fillNa", [names(filled), encode(&[value.into_value()])?])
-    }
-
     /// Turns the `values` columns into rows of a name and a value, repeating `ids` in each.
     pub fn unpivot(
         &self,
@@ -158,16 +145,6 @@ impl DataFrame {
             "unpivot",
             [encode(&columns(ids))?, encode(&columns(values))?, name_column.into(), value_column.into()],
         )
-    }
-
-    /// The count, mean, deviation, minimum and maximum of each numeric and string column, as text.
-    pub fn describe(&self) -> Result<DataFrame> {
-        self.transform("describe", [])
-    }
-
-    /// Counts each pair of values: a row for each of `rows`, and a column for each of `columns`.
-    pub fn crosstab(&self, rows: &str, columns: &str) -> Result<DataFrame> {
-        self.transform("crosstab", [rows.into(), columns.into()])
     }
 
     /// Shuffles the rows evenly into this many partitions.
@@ -204,6 +181,16 @@ impl DataFrame {
 
     /// Gives the planner a join hint: `broadcast`, `merge`, `shuffle_hash` or `shuffle_replicate_nl`.
     pub fn hint(&self, name: &str) -> Result<DataFrame> {
-        self.transform("hint", [name.into()])
+        self.hint_with(name, [0; 0])
+    }
+
+    /// A hint with parameters, such as `hint_with("rebalance", [col("day")])`.
+    pub fn hint_with(
+        &self,
+        name: &str,
+        parameters: impl IntoIterator<Item = impl IntoValue>,
+    ) -> Result<DataFrame> {
+        let parameters: Vec<_> = parameters.into_iter().map(IntoValue::into_value).collect();
+        self.transform("hint", [name.into(), encode(&parameters)?])
     }
 }

@@ -102,6 +102,10 @@ impl Callback for Collector {
         // False stops the query.
         Ok(state.failure.is_none().into())
     }
+
+    fn native_bytes(&self) -> u64 {
+        self.state().bytes
+    }
 }
 
 pub(super) fn rows_lost() -> Error {

@@ -33,6 +33,10 @@ impl Spool {
         Spool { directory, in_memory: Arc::default(), file: Mutex::default() }
     }
 
+    pub fn bytes_in_memory(&self) -> usize {
+        self.in_memory.load(Ordering::Relaxed)
+    }
+
     pub fn store(&self, chunk: &[u8]) -> Result<Stored> {
         let claim = |used: usize| Some(used + chunk.len()).filter(|used| *used <= MEMORY_BYTES);
         if self.in_memory.fetch_update(Ordering::Relaxed, Ordering::Relaxed, claim).is_ok() {

@@ -242,4 +242,8 @@ impl Callback for Inbox {
         // False stops the query.
         Ok(self.state().outcome.is_none().into())
     }
+
+    fn native_bytes(&self) -> u64 {
+        self.spool.bytes_in_memory() as u64
+    }
 }

@@ -13,6 +13,7 @@ use crate::{
 /// The shim releases it only when no task is reading from it.
 struct Upload {
     batches: Vec<RecordBatch>,
+    bytes: u64,
 }
 
 /// Returns the shim's frame.
@@ -30,7 +31,8 @@ pub(crate) fn upload(
         }
     }
     let rows = batches.iter().map(|batch| batch.num_rows() as i64).collect();
-    let registration = Registration::new(Arc::new(Upload { batches }));
+    let registration =
+        Registration::new(Arc::new(Upload { batches, bytes: sizes.iter().sum::<i64>() as u64 }));
     let frame = session.call(
         "upload",
         [registration.id(), schema_to_json(&schema)?.into(), Value::Longs(rows), Value::Longs(sizes)],
@@ -53,5 +55,9 @@ impl Callback for Upload {
         let mut block = vec![0; layout.packed_size()];
         layout.pack(&mut block);
         Ok(block.into())
+    }
+
+    fn native_bytes(&self) -> u64 {
+        self.bytes
     }
 }

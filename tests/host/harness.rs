@@ -1,9 +1,7 @@
 //! Runs a case's program in a child process with directories of its own.
 
 use std::{
-    env,
-    fmt::Debug,
-    fs,
+    env, fs,
     path::{Path, PathBuf},
     process::{Command, Output},
 };
@@ -11,6 +9,8 @@ use std::{
 use sparkbridge::arrow::util::display::array_value_to_string;
 pub use sparkbridge::{Error, FunctionMode, SparkBuilder, prelude::*};
 use tempfile::TempDir;
+
+pub use crate::assertions::*;
 
 pub const CASE_VARIABLE: &str = "SPARKBRIDGE_TEST_CASE";
 const ROOT_VARIABLE: &str = "SPARKBRIDGE_TEST_ROOT";
@@ -112,13 +112,4 @@ pub fn entries(directory: &Path) -> Vec<String> {
 pub fn status(name: &str) -> u64 {
     let status = fs::read_to_string("/proc/self/status").unwrap();
     status.lines().find_map(|line| line.strip_prefix(name)?.split_whitespace().nth(1)?.parse().ok()).unwrap()
-}
-
-#[track_caller]
-pub fn assert_fails<T: Debug>(result: sparkbridge::Result<T>, parts: &[&str]) -> Error {
-    let error = result.unwrap_err();
-    for part in parts {
-        assert!(error.to_string().contains(part), "expected `{part}` in: {error}");
-    }
-    error
 }

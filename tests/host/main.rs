@@ -1,10 +1,13 @@
 //! Tests of how Spark behaves as a guest in a process. Each starts this binary again as a small program.
 
+#[path = "../common/assertions.rs"]
+mod assertions;
 mod harness;
 mod launching;
 mod lifecycle;
 mod memory;
 mod process;
+mod services;
 mod tables;
 mod workers;
 
@@ -13,9 +16,16 @@ use std::{env, process::ExitCode};
 use libtest_mimic::{Arguments, Trial};
 
 fn main() -> ExitCode {
-    let cases =
-        [launching::CASES, lifecycle::CASES, memory::CASES, process::CASES, workers::CASES, tables::CASES]
-            .concat();
+    let cases = [
+        launching::CASES,
+        lifecycle::CASES,
+        memory::CASES,
+        process::CASES,
+        services::CASES,
+        workers::CASES,
+        tables::CASES,
+    ]
+    .concat();
     if let Ok(name) = env::var(harness::CASE_VARIABLE) {
         let case = cases.iter().find(|case| case.name == name).unwrap();
         (case.program)(&env::args().nth(1).unwrap_or_default());

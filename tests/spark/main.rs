@@ -1,5 +1,7 @@
 //! Tests that share one real Spark session. `everywhere` also runs in each other place that functions can run.
 
+#[path = "../common/assertions.rs"]
+mod assertions;
 mod columns;
 mod elsewhere;
 mod errors;
@@ -8,6 +10,8 @@ mod files;
 mod frames;
 mod plans;
 mod random;
+mod services;
+mod statistics;
 mod support;
 mod tpch;
 mod typed;

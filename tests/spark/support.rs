@@ -2,10 +2,7 @@
 
 use std::{
     env,
-    fmt::Debug,
     sync::{Arc, LazyLock},
-    thread,
-    time::{Duration, Instant},
 };
 
 pub use sparkbridge::{
@@ -17,6 +14,8 @@ use sparkbridge::{
     FunctionMode,
     arrow::util::display::{ArrayFormatter, FormatOptions},
 };
+
+pub use crate::assertions::*;
 
 pub const PLACE_VARIABLE: &str = "SPARKBRIDGE_TEST_PLACE";
 
@@ -124,22 +123,4 @@ pub fn assert_survives(original: &RecordBatch) {
     }
     let streamed: Vec<_> = frame.stream().unwrap().map(Result::unwrap).collect();
     assert_eq!(concat_batches(&frame.schema().unwrap(), &streamed).unwrap().columns(), original.columns());
-}
-
-#[track_caller]
-pub fn assert_fails<T: Debug>(result: sparkbridge::Result<T>, parts: &[&str]) -> Error {
-    let error = result.unwrap_err();
-    for part in parts {
-        assert!(error.to_string().contains(part), "expected `{part}` in: {error}");
-    }
-    error
-}
-
-#[track_caller]
-pub fn eventually(what: &str, mut condition: impl FnMut() -> bool) {
-    let deadline = Instant::now() + Duration::from_secs(90);
-    while !condition() {
-        assert!(Instant::now() < deadline, "still waiting until {what}");
-        thread::sleep(Duration::from_millis(20));
-    }
 }

@@ -1,6 +1,6 @@
 package org.apache.spark.sql.sparkbridge
 
-import java.lang.reflect.{InvocationTargetException, Method}
+import java.lang.reflect.Method
 
 /**
  * Where every call from Rust enters (`jvm/bridge.rs`). Integers arrive as `Long`, lists as
@@ -28,14 +28,14 @@ object Bridge {
     }
   }
 
-  def call(target: AnyRef, name: String, arguments: Array[AnyRef]): AnyRef =
-    try methods.get(target.getClass)(name).invoke(target, arguments: _*)
-    catch { case wrapper: InvocationTargetException => throw wrapper.getCause }
+  def call(target: AnyRef, name: String, arguments: Array[AnyRef]): AnyRef = Reflection.invoke(methods.get(target.getClass)(name), target, arguments)
 
   def describe(error: Throwable): AnyRef = Errors.describe(error)
 
   def toInt(number: Long): Int =
     if (number.isValidInt) number.toInt else throw new RefusedException(s"$number is more than Spark's limit of ${Int.MaxValue}")
+
+  def doubles(bits: Array[Long]): Array[Double] = bits.map(java.lang.Double.longBitsToDouble)
 
   def texts(list: Array[AnyRef]): List[String] = list.toList.map(_.asInstanceOf[String])
 
@@ -50,5 +50,5 @@ trait SessionMember {
 }
 
 object SessionMember {
-  val WorkAfterStop: Set[String] = Set("close", "stop", "isActive")
+  val WorkAfterStop: Set[String] = Set("close", "stop", "isActive", "gauges")
 }

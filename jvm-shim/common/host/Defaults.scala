@@ -12,6 +12,9 @@ object Defaults {
     // A session's own class loader makes every generated class ask the driver for missing ones, and hides
     // files added to the context.
     conf.setIfMissing("spark.sql.artifact.isolation.enabled", "false")
+    // Without pools it behaves as FIFO does, and with FIFO a call's pool would be ignored.
+    conf.setIfMissing("spark.scheduler.mode", "FAIR")
+    conf.setIfMissing("spark.cleaner.referenceTracking.cleanCheckpoints", "true")
     val master = conf.get("spark.master")
     if (master.startsWith("local")) {
       conf.setIfMissing("spark.ui.enabled", "false")

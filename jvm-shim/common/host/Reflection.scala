@@ -1,6 +1,6 @@
 package org.apache.spark.sql.sparkbridge
 
-import java.lang.reflect.Field
+import java.lang.reflect.{Field, InvocationTargetException, Method}
 
 /** Reaches the few private members of Spark and the JDK that have no public equivalent. */
 object Reflection {
@@ -14,6 +14,11 @@ object Reflection {
   }
 
   def read[T](target: AnyRef, name: String): T = field(target.getClass, name).get(target).asInstanceOf[T]
+
+  /** Throws what the method throws. `arguments` may be null. */
+  def invoke(method: Method, target: AnyRef, arguments: Array[AnyRef]): AnyRef =
+    try method.invoke(target, Option(arguments).getOrElse(Array.empty[AnyRef]): _*)
+    catch { case wrapper: InvocationTargetException => throw wrapper.getCause }
 
   /** Calls a method that only some Spark versions have. */
   def call[T](target: AnyRef, name: String): T = target.getClass.getMethod(name).invoke(target).asInstanceOf[T]

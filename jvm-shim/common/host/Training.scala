@@ -7,13 +7,13 @@ object Training {
     val settings = Seq("spark.master=local[2]", s"spark.local.dir=$scratch", "spark.sql.shuffle.partitions=2")
     val submit = settings.flatMap(Seq("--conf", _)) ++ Seq("--class", classOf[Application].getName, "spark-internal")
     val session = Submission.start(submit.toArray, Array("PATH", System.getenv("PATH")), "WARN", "training")
-    def sql(statement: String) = session.sql(statement, null, null)
+    import session.sql
     session.enter {
       run(sql("select 1"))
       val rows = sql("select id, cast(id % 3 as string) as k, id / 2 as x, current_date() as d from range(100)")
       for (format <- Seq("parquet", "csv", "json")) {
         rows.table.write.format(format).option("header", "true").save(s"$scratch/$format")
-        session.read(format, null, Array("header", "true"), Array(s"$scratch/$format")).createTempView(format, replace = true)
+        Reads.load(session, false, format, null, Array("header", "true"), Array(s"$scratch/$format")).createTempView(format, true, false)
         run(sql(s"select * from $format where id > 1"))
       }
       val report = sql("select a.k, count(*), avg(b.x) from parquet a join json b using (id) group by 1 order by 2")

@@ -16,6 +16,8 @@ import org.apache.spark.util.Utils
 /** A Spark context, and all that its sessions share. */
 final class Engine private (spark: Compat.Spark, val scratch: File, val catalogs: Catalogs, val submission: Submission) {
   val context: SparkContext = spark.sparkContext
+  val streams = new Streams
+  val relationCaches = new RelationCaches
   val calls = new Barrier
   val shipping = new Shipping(context, scratch, ExecutorLinkPlugin.driverLink, calls)
   val resources = new Resources(() => views)
@@ -56,7 +58,8 @@ object Engine {
         engine.resources.releaseAll()
         SparkSession.clearDefaultSession()
       }
-      use(new Session(spark, engine))
+      atEnd(engine.streams.stop(engine.streams.all))
+      use(new Session(spark, engine, isChild = false))
     } finally cleanUps.foreach(cleanUp => Utils.tryLogNonFatalError(cleanUp()))
   }
 

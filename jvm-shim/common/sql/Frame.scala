@@ -3,6 +3,7 @@ package org.apache.spark.sql.sparkbridge
 import java.lang.management.ManagementFactory
 
 import org.apache.spark.network.util.JavaUtils
+import org.apache.spark.sql.catalyst.util.quoteIdentifier
 import org.apache.spark.sql.execution.{ExplainMode, QueryExecution}
 
 /** What `sql/dataframe.rs` calls. */
@@ -26,15 +27,32 @@ final class Frame(override val session: Session, val table: Compat.Table) extend
   def transform(method: String, arguments: Array[AnyRef]): Frame =
     session.frame(Bridge.call(new Transformations(table, session), method, arguments).asInstanceOf[Compat.Table])
 
-  /** A new frame, since this one may already have a plan that does not use the cache. */
-  def cache(): Frame = session.frame(Compat.tableOf(session.spark, table.cache().queryExecution.analyzed))
+  def schemaString(): String = table.schema.treeString
+
+  def isStreaming(): Boolean = table.isStreaming
+
+  def inputFiles(): Array[AnyRef] = table.inputFiles.sorted.toArray[AnyRef]
+
+  def numPartitions(): Long = newExecution().toRdd.getNumPartitions.toLong
+
+  def isCached(): Boolean = table.storageLevel.isValid
 
   def unpersist(): Unit = table.unpersist()
 
-  def createTempView(name: String, replace: Boolean): Unit = {
-    if (replace) table.createOrReplaceTempView(name) else table.createTempView(name)
+  def createTempView(name: String, replace: Boolean, global: Boolean): Unit = {
+    if (global) { if (replace) table.createOrReplaceGlobalTempView(name) else table.createGlobalTempView(name) }
+    else if (replace) table.createOrReplaceTempView(name)
+    else table.createTempView(name)
     session.resources.sweep()
   }
+
+  def randomSplit(weights: Array[Long], seed: Long): Array[AnyRef] =
+    table.randomSplit(Bridge.doubles(weights), seed).map(part => session.frame(part.asInstanceOf[Compat.Table]): AnyRef)
+
+  def approxQuantile(column: String, probabilities: Array[Long], error: Array[Long]): Array[Long] =
+    table.stat.approxQuantile(quoteIdentifier(column), Bridge.doubles(probabilities), Bridge.doubles(error)(0)).map(java.lang.Double.doubleToLongBits)
+
+  def isEmpty(): Boolean = table.isEmpty
 
   def count(): Long = table.count()
 

@@ -1,27 +1,38 @@
 package org.apache.spark.sql.sparkbridge
 
-import scala.util.Try
 import scala.util.control.NonFatal
 
-import org.apache.hadoop.fs.Path
 import org.apache.spark.sql.catalyst.types.DataTypeUtils
 import org.apache.spark.util.Utils
 
 /** What `sql/session.rs` calls. */
-final class Session(val spark: Compat.Spark, val engine: Engine) extends SessionMember {
+final class Session(val spark: Compat.Spark, val engine: Engine, isChild: Boolean) extends SessionMember {
   private val context = engine.context
   private val classLoader = spark.sharedState.jarClassLoader
+  /** Stopping a child cancels its jobs alone. */
+  private val childJobs = if (isChild) List(new JobScope(context)) else Nil
   val resources: Resources = engine.resources
 
   engine.sessions.add(this)
+  engine.relationCaches.add(spark.sessionState.catalog)
 
   override def session: Session = this
 
   /** Bridge threads serve any session, so each call brings this one's thread-local state. */
   def enter[T](work: => T): T = {
     if (!isActive()) throw new SessionStoppedException
-    try engine.calls.around(Utils.withContextClassLoader(classLoader)(spark.withActive(work)))
+    JobScope.check()
+    try engine.calls.around(Utils.withContextClassLoader(classLoader)(spark.withActive(JobScope.within(childJobs)(work))))
     catch { case NonFatal(_) if !isActive() => throw new SessionStoppedException }
+  }
+
+  /** [[enter]] does the checking. */
+  def checkRunning(): Unit = ()
+
+  def newSession(): Session = {
+    val child = spark.cloneSession()
+    child.sessionState.catalog.clearTempTables()
+    new Session(child, engine, isChild = true)
   }
 
   def frame(table: => Compat.Table): Frame = resources.duringStatement(new Frame(this, table))
@@ -34,34 +45,22 @@ final class Session(val spark: Compat.Spark, val engine: Engine) extends Session
     frame.table
   }
 
-  /** Parameters are positional if `names` is null. */
-  def sql(statement: String, names: Array[AnyRef], parameters: Array[AnyRef]): Frame = {
-    val (text, values) = (SqlText.checked(statement), if (parameters == null) Nil else Columns.decode(parameters, this))
-    try frame(if (names == null && values.nonEmpty) spark.sql(text, values.toArray[Any]) else spark.sql(text, Option(names).toList.flatMap(Bridge.texts).zip(values).toMap[String, Any]))
+  def sql(statement: String): Frame = sqlWith(statement)(spark.sql(_))
+
+  def sqlNamed(statement: String, names: Array[AnyRef], values: Array[AnyRef]): Frame =
+    sqlWith(statement)(spark.sql(_, Bridge.texts(names).zip(Columns.decode(values, this)).toMap[String, Any]))
+
+  def sqlPositional(statement: String, values: Array[AnyRef]): Frame =
+    sqlWith(statement)(spark.sql(_, Columns.decode(values, this).toArray[Any]))
+
+  private def sqlWith(statement: String)(analyse: String => Compat.Table): Frame =
+    try frame(analyse(SqlText.checked(statement)))
     // A command may have dropped a view.
     finally resources.sweep()
-  }
 
   def table(name: String): Frame = frame(spark.table(name))
 
   def range(start: Long, end: Long): Frame = frame(spark.range(start, end).toDF())
-
-  def read(format: String, schema: String, options: Array[AnyRef], paths: Array[AnyRef]): Frame = frame {
-    val reader = spark.read.options(Bridge.pairs(options))
-    Option(format).foreach(reader.format)
-    Option(schema).foreach(json => reader.schema(Types.fromJson(json)))
-    Bridge.texts(paths).foreach(refuseHiddenFile)
-    reader.load(Bridge.texts(paths): _*)
-  }
-
-  /** Spark would read such a file as having no rows. */
-  private def refuseHiddenFile(path: String): Unit = {
-    val name = path.substring(path.lastIndexOf('/') + 1)
-    def isFile = Try(new Path(path).getFileSystem(context.hadoopConfiguration).getFileStatus(new Path(path)).isFile).getOrElse(false)
-    if ((name.startsWith(".") || (name.startsWith("_") && !name.contains("="))) && isFile) {
-      throw new RefusedException(s"Spark skips files whose names start with a dot or an underscore; rename $path")
-    }
-  }
 
   def upload(id: Long, schema: String, rows: Array[Long], bytes: Array[Long]): Frame = {
     val upload = new Upload(RustObject(id), rows, bytes)
@@ -75,11 +74,27 @@ final class Session(val spark: Compat.Spark, val engine: Engine) extends Session
 
   def setConf(key: String, value: String): Unit = spark.conf.set(key, value)
 
+  def unsetConf(key: String): Unit = spark.conf.unset(key)
+
+  def setCheckpointDir(directory: String): Unit = context.setCheckpointDir(directory)
+
   def version(): String = spark.version
 
   def isLocal(): Boolean = context.isLocal
 
-  def isActive(): Boolean = !context.isStopped
+  def isActive(): Boolean = !context.isStopped && !childJobs.exists(_.isCancelled)
 
-  def stop(): Unit = engine.submission.stop()
+  def stop(): Unit =
+    if (!isChild) engine.submission.stop()
+    else {
+      engine.streams.stop(engine.streams.all.filter(_.session eq this))
+      childJobs.foreach(_.cancel())
+      close()
+    }
+
+  /** Lets go of a child's views. Its streams of batches may still be running. */
+  def close(): Unit = if (engine.sessions.remove(this)) {
+    engine.relationCaches.remove(spark.sessionState.catalog)
+    resources.sweep()
+  }
 }

@@ -1,12 +1,17 @@
 package org.apache.spark.sql.sparkbridge
 
 import org.apache.spark.sql.{Column, functions}
+import org.apache.spark.sql.catalyst.InternalRow
+import org.apache.spark.sql.catalyst.expressions.Literal
+import org.apache.spark.sql.catalyst.plans.logical.{LocalRelation, Tail}
 import org.apache.spark.sql.catalyst.util.quoteIdentifier
+import org.apache.spark.sql.execution.SQLExecution
 import org.apache.spark.sql.types.{DoubleType, FloatType}
+import org.apache.spark.storage.StorageLevel
 
-/** What `sql/transform.rs`, `combine.rs` and `grouped.rs` call. Each method gives the new table. */
+/** What `DataFrame::transform` calls. Each method gives the new table. */
 final class Transformations(table: Compat.Table, session: Session) {
-  import Bridge.{texts, toInt}
+  import Bridge.{doubles, texts, toInt}
   import Compat.Table
 
   private def columns(encoded: Array[AnyRef]): List[Column] = Columns.decode(encoded, session)
@@ -20,10 +25,13 @@ final class Transformations(table: Compat.Table, session: Session) {
 
   def withColumns(names: Array[AnyRef], values: Array[AnyRef]): Table = table.withColumns(texts(names), columns(values))
 
-  def withColumnRenamed(existing: String, name: String): Table = {
-    named(existing)
-    table.withColumnRenamed(existing, name)
+  def withColumnsRenamed(existing: Array[AnyRef], names: Array[AnyRef]): Table = {
+    val (renames, same) = (texts(existing).zip(texts(names)), session.spark.sessionState.conf.resolver)
+    texts(existing).foreach(named)
+    table.toDF(table.columns.toList.map(column => renames.find(rename => same(rename._1, column)).fold(column)(_._2)): _*)
   }
+
+  def to(schema: String): Table = table.to(Types.fromJson(schema))
 
   def toDF(names: Array[AnyRef]): Table = table.toDF(texts(names): _*)
 
@@ -41,14 +49,32 @@ final class Transformations(table: Compat.Table, session: Session) {
 
   def offset(rows: Long): Table = table.offset(toInt(rows))
 
+  def tail(rows: Long): Table = Compat.tableOf(session.spark, LocalRelation(table.queryExecution.analyzed.output, lastRows(toInt(rows))))
+
+  private def lastRows(rows: Int): List[InternalRow] = {
+    val execution = session.spark.sessionState.executePlan(Tail(Literal(rows), table.queryExecution.commandExecuted))
+    SQLExecution.withNewExecutionId(execution, Some("tail"))(execution.executedPlan.executeCollect().toList)
+  }
+
   def distinct(): Table = table.distinct()
 
   def dropDuplicates(keys: Array[AnyRef]): Table = table.dropDuplicates(texts(keys))
 
-  def sample(fractionBits: Long, seed: Long, withReplacement: Boolean): Table =
-    table.sample(withReplacement, java.lang.Double.longBitsToDouble(fractionBits), seed)
+  def dropDuplicatesWithinWatermark(keys: Array[AnyRef]): Table = table.dropDuplicatesWithinWatermark(texts(keys))
 
-  def dropNa(names: Array[AnyRef]): Table = table.na.drop("any", texts(names).map(quoteIdentifier))
+  def withWatermark(column: String, delay: String): Table = table.withWatermark(column, delay)
+
+  def sample(fraction: Array[Long], seed: Long, withReplacement: Boolean): Table = table.sample(withReplacement, doubles(fraction)(0), seed)
+
+  def dropNa(present: Long, names: Array[AnyRef]): Table = table.na.drop(toInt(present), texts(names).map(quoteIdentifier))
+
+  def replace(names: Array[AnyRef], old: Array[AnyRef], values: Array[AnyRef]): Table = {
+    val pairs = columns(old).zip(columns(values))
+    val replaced = texts(names).map(named).map { column =>
+      pairs.foldLeft(functions.when(functions.lit(false), column)) { case (cases, (from, to)) => cases.when(column <=> from, to) }.otherwise(column)
+    }
+    table.withColumns(texts(names), replaced)
+  }
 
   /** Spark's own `fill` casts the value to each column's type, so 0.5 would fill an integer column with 0. */
   def fillNa(names: Array[AnyRef], value: Array[AnyRef]): Table = {
@@ -73,6 +99,18 @@ final class Transformations(table: Compat.Table, session: Session) {
 
   def crosstab(rows: String, columns: String): Table = table.stat.crosstab(rows, columns)
 
+  def freqItems(names: Array[AnyRef], support: Array[Long]): Table = table.stat.freqItems(texts(names), doubles(support)(0))
+
+  /** The same rows with an execution of their own, which no earlier plan, failure or cancellation affects. */
+  private def fresh: Table = Compat.tableOf(session.spark, table.queryExecution.commandExecuted)
+
+  def persist(level: String): Table = if (level == null) fresh.persist() else fresh.persist(StorageLevel.fromString(level))
+
+  def checkpoint(reliable: Boolean): Table =
+    if (!reliable) fresh.localCheckpoint()
+    else if (session.engine.context.getCheckpointDir.nonEmpty) fresh.checkpoint()
+    else throw new RefusedException("there is no checkpoint directory; call set_checkpoint_dir first, or use local_checkpoint")
+
   def repartition(partitions: Long, keys: Array[AnyRef], byRange: Boolean): Table = columns(keys) match {
     case Nil => table.repartition(toInt(partitions))
     case keys if byRange => table.repartitionByRange(toInt(partitions), keys: _*)
@@ -81,7 +119,7 @@ final class Transformations(table: Compat.Table, session: Session) {
 
   def coalesce(partitions: Long): Table = table.coalesce(toInt(partitions))
 
-  def hint(name: String): Table = table.hint(name)
+  def hint(name: String, parameters: Array[AnyRef]): Table = table.hint(name, columns(parameters).map(Compat.expression): _*)
 
   def join(right: Frame, condition: Array[AnyRef], how: String): Table = table.join(session.own(right), columns(condition).head, how)
 

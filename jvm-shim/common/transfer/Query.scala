@@ -1,7 +1,5 @@
 package org.apache.spark.sql.sparkbridge
 
-import java.util.UUID
-
 import org.apache.spark.TaskContext
 import org.apache.spark.rdd.RDD
 import org.apache.spark.sql.execution._
@@ -14,10 +12,11 @@ final class Query(frame: Frame) extends SessionMember {
 
   override val session: Session = frame.session
   private val context = session.spark.sparkContext
-  private val tag = s"sparkbridge-${UUID.randomUUID}"
+  private val jobs = new JobScope(context)
+  /** A stream runs on another thread than the one that asked for it. */
+  private val scopes = jobs :: JobScope.current
   private val hold = session.resources.hold(frame.resources)
   @volatile private var running = false
-  @volatile private var closed = false
 
   def spillDirectory(): String = session.engine.scratch.getPath
 
@@ -30,23 +29,15 @@ final class Query(frame: Frame) extends SessionMember {
   }
 
   def close(): Unit = {
-    closed = true
-    // The query may be between two jobs, so one cancellation is not enough.
-    if (running) Background.start("cancel") {
-      while (running && !context.isStopped) {
-        context.cancelJobsWithTag(tag)
-        Thread.sleep(50)
-      }
-    }
-    else hold.close()
+    jobs.cancel()
+    if (!running) hold.close()
   }
 
   private def run(name: String, sink: Sink, awaitReader: Int => Boolean, streaming: Boolean, start: Boolean => Unit = _ => ()): Unit = {
     val execution = frame.newExecution()
     running = true
-    context.addJobTag(tag)
-    try {
-      if (!closed) SQLExecution.withNewExecutionId(execution, Some(name)) {
+    try JobScope.within(scopes) {
+      SQLExecution.withNewExecutionId(execution, Some(name)) {
         finalPlan(execution.executedPlan) match {
           case local @ (_: LocalTableScanExec | _: CommandResultExec) => deliverFromDriver(local, sink)
           case CollectLimitExec(limit, child, offset) =>
@@ -60,7 +51,6 @@ final class Query(frame: Frame) extends SessionMember {
         }
       }
     } finally {
-      context.removeJobTag(tag)
       running = false
       hold.close()
     }
@@ -83,7 +73,8 @@ final class Query(frame: Frame) extends SessionMember {
       tasks: RDD[Delivery], sink: Sink, rows: (Long, Long), firstWave: Int, awaitReader: Int => Boolean, streaming: Boolean): Unit = {
     val (firstRow, endRow) = rows
     var (previous, wave, seen, wanted) = (0, 0 until math.min(firstWave, tasks.getNumPartitions), 0L, true)
-    while (wave.nonEmpty && seen < endRow && wanted && !closed && awaitReader(previous)) {
+    while (wave.nonEmpty && seen < endRow && wanted && awaitReader(previous)) {
+      JobScope.check()
       val (partitions, results) = (wave, new Array[Delivery](wave.size))
       var committed = 0
       context.runJob(tasks, OnlyItem, partitions, (index: Int, result: Delivery) => {

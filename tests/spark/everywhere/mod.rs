@@ -1,11 +1,13 @@
 //! Everything that involves executors.
 
+mod cancelling;
 mod datasets;
 mod functions;
 mod jobs;
 mod native;
 mod packages;
 mod results;
+mod streaming;
 mod types;
 mod values;
 mod workers;

@@ -1,0 +1,20 @@
+package org.apache.spark.sql.sparkbridge
+
+import java.lang.management.{BufferPoolMXBean, ManagementFactory}
+
+/** What `service/health.rs` calls. */
+object Health {
+  def gauges(session: Session): Array[Long] = {
+    val memory = ManagementFactory.getMemoryMXBean
+    val buffers = ManagementFactory.getPlatformMXBeans(classOf[BufferPoolMXBean]).stream.mapToLong(_.getMemoryUsed).sum
+    val sessions = if (session.engine.context.isStopped) 0 else session.engine.sessions.size
+    Array(memory.getHeapMemoryUsage.getUsed, Runtime.getRuntime.maxMemory, memory.getNonHeapMemoryUsage.getUsed + buffers, sessions.toLong)
+  }
+
+  def check(session: Session): Array[Long] = {
+    val context = session.engine.context
+    session.spark.sharedState.externalCatalog.databaseExists("default")
+    val executors = if (context.isLocal) 1 else context.getExecutorIds().size
+    Array(executors.toLong, context.statusTracker.getActiveJobIds().length.toLong)
+  }
+}
