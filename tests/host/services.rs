@@ -179,8 +179,8 @@ fn stay_flat(spark: &Spark) {
     let ballast = "x".repeat(4 << 20);
     for _ in 0..200 {
         let child = spark.new_session().unwrap();
-        child.set_conf("ballast", &ballast).unwrap();
         child.create_dataframe(numbers(0..1000)).unwrap().create_temp_view("t").unwrap();
+        child.set_conf("ballast", &ballast).unwrap();
         assert!(held()[0] >= 8000 && held()[2] >= 2);
     }
     eventually("the children have gone", || {
