@@ -15,6 +15,8 @@ object Defaults {
     // Without pools it behaves as FIFO does, and with FIFO a call's pool would be ignored.
     conf.setIfMissing("spark.scheduler.mode", "FAIR")
     conf.setIfMissing("spark.cleaner.referenceTracking.cleanCheckpoints", "true")
+    // It takes a stack trace for each column expression, which could only point into this shim.
+    conf.setIfMissing("spark.sql.dataFrameQueryContext.enabled", "false")
     val master = conf.get("spark.master")
     if (master.startsWith("local")) {
       conf.setIfMissing("spark.ui.enabled", "false")
