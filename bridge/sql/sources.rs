@@ -1,17 +1,19 @@
 //! The forms in which callers give data and schemas.
 
-use std::sync::Arc;
+use std::{marker::PhantomData, sync::Arc};
 
 use arrow::{
     array::{RecordBatch, RecordBatchReader},
     datatypes::{Field, Schema, SchemaRef},
     error::ArrowError,
 };
+use serde::{Deserialize, Serialize};
 
 use super::session::Spark;
 use crate::{
     error::{Error, Result},
     transfer,
+    typed::RowWriter,
 };
 
 /// A schema: DDL text such as `"id long, name string"`, or an Arrow schema.
@@ -45,7 +47,9 @@ macro_rules! schema_by_reference {
 
 schema_by_reference!(String => &str, &String => &str, Schema => &Schema, SchemaRef => &Schema, &SchemaRef => &Schema);
 
-/// Data for [`Spark::create_dataframe`]. `Kind` only keeps the implementations apart, and is inferred.
+/// Data for [`Spark::create_dataframe`]: Arrow batches, or a `Vec`, slice or array of serde rows.
+///
+/// `Kind` only keeps the implementations apart, and is inferred.
 pub trait IntoBatches<Kind> {
     /// The schema, and the batches that follow it.
     fn into_batches(self) -> Result<(SchemaRef, impl Iterator<Item = Result<RecordBatch>>)>;
@@ -78,6 +82,20 @@ impl<R: RecordBatchReader> IntoBatches<Box<dyn RecordBatchReader>> for R {
         Ok((self.schema(), self.map(|batch| batch.map_err(Error::from))))
     }
 }
+
+// One by one, because a blanket implementation would leave `Kind` ambiguous for a list of batches.
+macro_rules! rows_in {
+    ($($list:ty $(where $length:ident)?),*) => {$(
+        impl<'de, T: Serialize + Deserialize<'de> $(, const $length: usize)?> IntoBatches<PhantomData<&'de ()>> for $list {
+            fn into_batches(self) -> Result<(SchemaRef, impl Iterator<Item = Result<RecordBatch>>)> {
+                let writer = RowWriter::new::<T>(None)?;
+                Ok((writer.schema(), writer.batches(self.into_iter())))
+            }
+        }
+    )*};
+}
+
+rows_in!(Vec<T>, &Vec<T>, &[T], [T; N] where N, &[T; N] where N);
 
 impl From<ArrowError> for Error {
     /// Recovers the error that a [`BatchStream`](crate::BatchStream) wrapped.

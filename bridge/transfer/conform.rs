@@ -17,7 +17,7 @@ use super::{lossless, types, within};
 use crate::error::{Error, Result};
 
 /// Columns that already have their canonical type are checked, and not copied.
-pub(super) fn conform(batch: &RecordBatch, schema: &SchemaRef) -> Result<RecordBatch> {
+pub(crate) fn conform(batch: &RecordBatch, schema: &SchemaRef) -> Result<RecordBatch> {
     let found = batch.schema_ref().fields();
     let columns =
         conform_fields(found, batch.columns(), schema.fields(), None).map_err(|error| match error {

@@ -21,11 +21,12 @@ mod upload;
 
 pub(crate) use chunk::{Decoder, with_chunk};
 pub(crate) use collect::collect;
+pub(crate) use conform::conform;
 pub(crate) use layout::Layout;
 pub(crate) use schema::{schema_from_json, schema_to_json};
 pub(crate) use slices::conformed_slices;
 pub use stream::BatchStream;
-pub(crate) use types::canonical_schema;
+pub(crate) use types::{MAX_DEPTH, canonical_schema, map, timestamp};
 pub(crate) use upload::upload;
 
 #[cfg(not(all(target_endian = "little", target_pointer_width = "64")))]

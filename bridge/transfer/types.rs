@@ -18,10 +18,10 @@ pub(super) const VARIANT: &str = "arrow.parquet.variant";
 pub(super) const GEOSPATIAL: &str = "sparkbridge.geospatial";
 
 /// Deeper types are refused: both sides recurse once per level.
-pub(super) const MAX_DEPTH: usize = 64;
+pub(crate) const MAX_DEPTH: usize = 64;
 const MAX_DECIMAL_DIGITS: i16 = 38;
 
-pub(super) fn timestamp(unit: TimeUnit, zoned: bool) -> DataType {
+pub(crate) fn timestamp(unit: TimeUnit, zoned: bool) -> DataType {
     DataType::Timestamp(unit, zoned.then(|| "UTC".into()))
 }
 
@@ -29,7 +29,7 @@ pub(super) fn list(element: Field) -> DataType {
     DataType::List(Arc::new(element.with_name(Field::LIST_FIELD_DEFAULT_NAME)))
 }
 
-pub(super) fn map(key: Field, value: Field) -> DataType {
+pub(crate) fn map(key: Field, value: Field) -> DataType {
     let entries = Fields::from(vec![key.with_name("key").with_nullable(false), value.with_name("value")]);
     DataType::Map(Arc::new(Field::new("entries", DataType::Struct(entries), false)), false)
 }

@@ -1,54 +1,49 @@
 //! Constants. They cross as typed values, never as SQL text.
 
-use chrono::{DateTime, Datelike, NaiveDate, NaiveDateTime, TimeDelta, TimeZone};
+use chrono::{DateTime, NaiveDate, NaiveDateTime, TimeDelta, TimeZone, Timelike};
 use serde_json::{Value as Json, json};
+
+pub use crate::typed::Decimal;
+use crate::typed::{FixedDecimal, epoch_days};
 
 /// A constant, made from a Rust value by `From`. `None` is a null of the type that it would have had.
 #[derive(Debug, Clone)]
 pub struct Literal(pub(super) Json);
 
-/// The exact decimal `unscaled × 10^-scale`, of at most 38 digits.
-#[derive(Debug, Clone, Copy, Default)]
-pub struct Decimal {
-    /// The digits, without the point.
-    pub unscaled: i128,
-    /// How many of them follow the point.
-    pub scale: u8,
-}
-
 impl Literal {
     /// A null with no type.
     pub const NULL: Literal = Literal(Json::Null);
 
-    /// A time that Spark can hold only if it is a whole number of microseconds.
-    fn micros(kind: &str, micros: Option<i64>, nanos: i64) -> Literal {
-        Literal(match micros {
-            Some(micros) if nanos % 1000 == 0 => json!([kind, micros]),
-            _ => json!([
-                "refused",
-                format!("a {kind} constant must be a whole number of microseconds that fits in 64 bits")
-            ]),
-        })
+    /// `value` is null for a time that Spark cannot hold.
+    fn new(kind: &str, value: Json) -> Literal {
+        if value.is_null() {
+            let reason =
+                format!("a {kind} constant must be a whole number of microseconds that fits in 64 bits");
+            return Literal(json!(["refused", reason]));
+        }
+        Literal(json!([kind, value]))
     }
 }
 
+fn whole_micros(micros: Option<i64>, nanos: impl Into<i64>) -> Option<i64> {
+    micros.filter(|_| nanos.into() % 1000 == 0)
+}
+
 macro_rules! literals {
-    ($($kind:literal: $($type:ty),* => |$value:ident| $json:expr;)*) => {$($(
-        impl From<$type> for Literal {
+    ($($kind:literal: $($type:ty $(where [$($generics:tt)*])?),* => |$value:ident| $json:expr;)*) => {$($(
+        impl$(<$($generics)*>)? From<$type> for Literal {
             fn from($value: $type) -> Literal {
-                Literal(json!([$kind, $json]))
+                Literal::new($kind, json!($json))
             }
         }
 
-        impl From<Option<$type>> for Literal {
+        impl$(<$($generics)*>)? From<Option<$type>> for Literal {
             fn from(value: Option<$type>) -> Literal {
                 value.map_or_else(|| Literal(json!([$kind, null])), Literal::from)
             }
         }
     )*)*};
 }
-
-const DAYS_BEFORE_1970: i32 = 719_163;
 
 literals! {
     "boolean": bool => |value| value;
@@ -58,47 +53,14 @@ literals! {
     "long": i64, u32 => |value| value;
     "decimal": u64 => |value| value.to_string();
     "decimal": Decimal => |value| format!("{}E-{}", value.unscaled, value.scale);
+    "decimal": FixedDecimal<P, S> where [const P: u8, const S: u8] => |value| format!("{}E-{S}", value.unscaled);
     "float": f32 => |value| value.to_bits() as i32;
     "double": f64 => |value| value.to_bits() as i64;
     "string": &str, String, &String => |value| value;
     "binary": &[u8], Vec<u8> => |value| value.iter().copied().map(char::from).collect::<String>();
-    "date": NaiveDate => |value| value.num_days_from_ce() - DAYS_BEFORE_1970;
-}
-
-impl<Zone: TimeZone> From<DateTime<Zone>> for Literal {
-    fn from(time: DateTime<Zone>) -> Literal {
-        Literal::micros("timestamp", Some(time.timestamp_micros()), time.timestamp_subsec_nanos().into())
-    }
-}
-
-impl From<NaiveDateTime> for Literal {
-    fn from(time: NaiveDateTime) -> Literal {
-        Literal::micros(
-            "timestamp_ntz",
-            Some(time.and_utc().timestamp_micros()),
-            time.and_utc().timestamp_subsec_nanos().into(),
-        )
-    }
-}
-
-impl From<TimeDelta> for Literal {
-    fn from(span: TimeDelta) -> Literal {
-        Literal::micros("day_time", span.num_microseconds(), span.subsec_nanos().into())
-    }
-}
-
-macro_rules! optional_times {
-    ($($kind:literal: $type:ty $(where $zone:ident)?;)*) => {$(
-        impl$(<$zone: TimeZone>)? From<Option<$type>> for Literal {
-            fn from(value: Option<$type>) -> Literal {
-                value.map_or_else(|| Literal(json!([$kind, null])), Literal::from)
-            }
-        }
-    )*};
-}
-
-optional_times! {
-    "timestamp": DateTime<Zone> where Zone;
-    "timestamp_ntz": NaiveDateTime;
-    "day_time": TimeDelta;
+    "date": NaiveDate => |value| epoch_days(value);
+    "timestamp": DateTime<Zone> where [Zone: TimeZone] =>
+        |time| whole_micros(Some(time.timestamp_micros()), time.timestamp_subsec_nanos());
+    "timestamp_ntz": NaiveDateTime => |time| whole_micros(Some(time.and_utc().timestamp_micros()), time.nanosecond());
+    "day_time": TimeDelta => |span| whole_micros(span.num_microseconds(), span.subsec_nanos());
 }
