@@ -6,9 +6,11 @@ use std::io::{self, Read, Write};
 
 /// Sent first, so that the executor can skip what a library printed before the worker took over.
 pub(super) const GREETING: &[u8] = b"\0sparkbridge worker\0";
+/// Printed after each task if the executor asks, so that it can tell when it has all that the task printed.
+pub(super) const END_OF_PRINTING: &[u8] = b"\0sparkbridge task ended\0\n";
 
 // From the executor.
-/// A function and a task.
+/// A function and a task. A `number` other than zero asks for [`END_OF_PRINTING`].
 pub(super) const START: u8 = b'S';
 /// Input of `number` bytes. A part names the file that the input is in from now on.
 pub(super) const CHUNK: u8 = b'C';
@@ -17,14 +19,17 @@ pub(super) const END_OF_INPUT: u8 = b'E';
 pub(super) const PROCEED: u8 = b'G';
 /// The task wants no more rows.
 pub(super) const STOP: u8 = b'X';
+/// Between tasks. A part names a handle whose value is no longer needed. There is no answer.
+pub(super) const FORGET: u8 = b'F';
 
 // From the worker.
 pub(super) const PULL: u8 = b'p';
 /// Asks to write `number` bytes of output.
 pub(super) const RESERVE: u8 = b'r';
 pub(super) const OUTPUT: u8 = b'o';
+/// A part holds the task's counts.
 pub(super) const DONE: u8 = b'd';
-/// A part holds the reason.
+/// The parts hold the task's counts and the reason.
 pub(super) const FAILED: u8 = b'f';
 
 #[derive(Debug, PartialEq)]

@@ -6,7 +6,7 @@ use std::{
     sync::{Arc, LazyLock},
 };
 
-use super::run::Run;
+use super::{handles, run::Run};
 use crate::{
     error::{Error, Result},
     jvm::{Arguments, Callback, Object, Registration, Value},
@@ -17,6 +17,13 @@ struct Direct {
     run: Run,
     /// Spark reads these buffers in place until it asks for more.
     lent: Option<Layout>,
+}
+
+impl Direct {
+    fn finish(self) -> String {
+        drop(self.lent);
+        self.run.finish()
+    }
 }
 
 thread_local! {
@@ -34,11 +41,15 @@ pub(crate) fn direct_runner() -> Value {
 
 impl Callback for Runner {
     fn call(&self, method: &str, mut arguments: Arguments) -> Result<Value> {
+        if method == "forget" {
+            handles::forget(&arguments.take::<String>()?);
+            return Ok(Value::Null);
+        }
         let id: i64 = arguments.take()?;
         // Taken out while it runs: reading its input may run an earlier step on this same thread.
         let mut direct = match (method, RUNS.with_borrow_mut(|runs| runs.remove(&id))) {
             ("start", _) => start(arguments)?,
-            ("close", _) => return Ok(Value::Null),
+            ("close", direct) => return Ok(direct.map(Direct::finish).into()),
             (_, Some(direct)) => direct,
             (_, None) => {
                 return Err(Error::Function(

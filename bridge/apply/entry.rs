@@ -8,9 +8,11 @@ use std::{
     thread,
 };
 
-use super::worker;
+use super::{surroundings::Surroundings, worker};
 
 pub(super) const WORKER_VARIABLE: &str = "SPARKBRIDGE_WORKER";
+/// The variable's value when the executable is not a copy of the driver's.
+const BUILT_SEPARATELY_VALUE: &str = "separate";
 /// The same as a task thread's in local mode.
 const STACK_BYTES: usize = 8 << 20;
 
@@ -22,15 +24,19 @@ type Constructor = unsafe extern "C" fn(c_int, *const *const c_char, *const *con
 pub(super) static ENTRY: Constructor = enter;
 
 static IN_WORKER: AtomicBool = AtomicBool::new(false);
+static BUILT_SEPARATELY: AtomicBool = AtomicBool::new(false);
+
+pub(super) fn is_built_separately() -> bool {
+    BUILT_SEPARATELY.load(Ordering::Relaxed)
+}
 
 pub(crate) fn in_worker() -> bool {
     IN_WORKER.load(Ordering::Relaxed)
 }
 
 unsafe extern "C" fn enter(count: c_int, arguments: *const *const c_char, environment: *const *const c_char) {
-    if env::var_os(WORKER_VARIABLE).is_none() || is_privileged() {
-        return;
-    }
+    let Some(origin) = env::var_os(WORKER_VARIABLE).filter(|_| !is_privileged()) else { return };
+    BUILT_SEPARATELY.store(origin == BUILT_SEPARATELY_VALUE, Ordering::Relaxed);
     IN_WORKER.store(true, Ordering::Relaxed);
     // SAFETY: `main` has not started, so no thread of the program's is reading the environment. The
     // other calls have no preconditions.
@@ -49,7 +55,10 @@ unsafe extern "C" fn enter(count: c_int, arguments: *const *const c_char, enviro
             unsafe { constructor(count, arguments, environment) };
         }
         let thread = thread::Builder::new().name("sparkbridge-worker".to_owned()).stack_size(STACK_BYTES);
-        thread.spawn(|| worker.serve())?.join().unwrap_or_else(|_| Err(io::Error::other("it panicked")))
+        thread
+            .spawn(|| worker.serve(Surroundings::set_up()))?
+            .join()
+            .unwrap_or_else(|_| Err(io::Error::other("it panicked")))
     });
     if let Err(error) = &served {
         let _ = writeln!(io::stderr(), "sparkbridge's worker stopped: {error}");

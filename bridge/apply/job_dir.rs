@@ -7,12 +7,12 @@ use std::{
     path::PathBuf,
 };
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use crate::error::{IoContext, Result};
 
 /// The shim deletes the bundle and everything whose name starts with the bundle's.
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Serialize, Deserialize)]
 #[serde(transparent)]
 pub(super) struct JobDirectory {
     bundle: PathBuf,

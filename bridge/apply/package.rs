@@ -122,15 +122,19 @@ impl Package {
 }
 
 /// Writes the packages, as they are now, to a tar file.
-pub(crate) fn write_bundle(packages: impl IntoIterator<Item = Package>, path: &Path) -> Result<()> {
-    let writing = || format!("write {}", path.display());
-    let mut bundle = tar::Builder::new(BufWriter::new(File::create(path).doing(writing)?));
+pub(crate) fn write_bundle(
+    packages: impl IntoIterator<Item = Package>,
+    file: File,
+    scratch: &Path,
+) -> Result<()> {
+    let writing = || format!("write the job's packages in {}", scratch.display());
+    let mut bundle = tar::Builder::new(BufWriter::new(file));
     bundle.follow_symlinks(false);
     // Keeps the executable bit and nothing else, so the executor can always read and delete the tree.
     bundle.mode(tar::HeaderMode::Deterministic);
     let mut taken = HashSet::new();
     for package in packages {
-        let appended = package.append(&mut bundle, path.parent().unwrap_or(path), &mut taken);
+        let appended = package.append(&mut bundle, scratch, &mut taken);
         appended
             .map_err(|error| Error::Package(format!("cannot ship {}: {error}", package.path.display())))?;
     }

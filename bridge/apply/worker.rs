@@ -10,7 +10,6 @@ use std::{
         unix::ffi::OsStrExt,
     },
     rc::Rc,
-    thread,
 };
 
 use arrow::array::RecordBatch;
@@ -18,7 +17,9 @@ use memmap2::MmapMut;
 
 use super::{
     channel::{self, Message},
+    handles,
     run::Run,
+    surroundings::Surroundings,
 };
 use crate::{
     error::{Error, IoContext, Result},
@@ -56,22 +57,31 @@ impl Worker {
         })
     }
 
-    pub fn serve(mut self) -> io::Result<()> {
-        exit_with_executor(self.requests.get_ref().try_clone()?)?;
+    pub fn serve(mut self, surroundings: Surroundings) -> io::Result<()> {
+        surroundings.exit_with_executor(self.requests.get_ref().try_clone()?)?;
         self.replies.write_all(channel::GREETING)?;
         let worker = Rc::new(RefCell::new(self));
         loop {
             let start = match worker.borrow_mut().receive() {
-                Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => return Ok(()),
+                Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => surroundings.exit(),
                 start => start?,
             };
-            let ending = match run_task(&worker, &start) {
-                Ok(()) => Message::new(channel::DONE),
-                Err(error) => {
-                    Message { parts: vec![error.to_string().into()], ..Message::new(channel::FAILED) }
-                }
+            if let (channel::FORGET, [name]) = (start.kind, &start.parts[..]) {
+                handles::forget(&String::from_utf8_lossy(name));
+                continue;
+            }
+            let mut counts = String::new();
+            let ending = match run_task(&worker, &start, &mut counts) {
+                Ok(()) => Message { parts: vec![counts.into()], ..Message::new(channel::DONE) },
+                Err(error) => Message {
+                    parts: vec![counts.into(), error.to_string().into()],
+                    ..Message::new(channel::FAILED)
+                },
             };
             let _ = io::stdout().flush();
+            if start.number != 0 {
+                let _ = io::stderr().write_all(channel::END_OF_PRINTING);
+            }
             ending.write(&mut worker.borrow_mut().replies)?;
         }
     }
@@ -124,18 +134,24 @@ fn too_small() -> Error {
     Error::internal("a batch does not fit its shared memory")
 }
 
-fn run_task(worker: &Rc<RefCell<Worker>>, start: &Message) -> Result<()> {
+fn run_task(worker: &Rc<RefCell<Worker>>, start: &Message, counts: &mut String) -> Result<()> {
     let (channel::START, [code, task]) = (start.kind, &start.parts[..]) else {
         return Err(Error::internal("a worker expected a task"));
     };
     let puller = worker.clone();
-    // SAFETY: an executor starts workers only from the executable of the driver that sent the function, and
-    // the driver sends them only functions that are in it.
+    // SAFETY: an executor starts workers from the executable of the driver that sent the function, or else tells
+    // them that they were built separately. The driver sends them only functions that are in its executable.
     let mut run = unsafe { Run::start(code, task, move |decoder| puller.borrow_mut().pull(decoder)) }?;
-    while let Some(layout) = run.next()? {
-        worker.borrow_mut().emit(&layout)?;
-    }
-    Ok(())
+    let mut emit_all = || {
+        while let Some(layout) = run.next()? {
+            worker.borrow_mut().emit(&layout)?;
+        }
+        Ok(())
+    };
+    // A task that stops the function early succeeds, so its counts matter after an error too.
+    let outcome = emit_all();
+    *counts = run.finish();
+    outcome
 }
 
 fn map_shared(path: &[u8]) -> io::Result<MmapMut> {
@@ -146,16 +162,4 @@ fn map_shared(path: &[u8]) -> io::Result<MmapMut> {
     // SAFETY: the file is private to this worker and its executor, which never resizes it, and the
     // protocol gives it to one side at a time.
     unsafe { MmapMut::map_mut(&file) }
-}
-
-/// A function that never returns must not outlive an executor that was killed.
-fn exit_with_executor(requests: File) -> io::Result<()> {
-    let watch = move || {
-        let mut hang_up = libc::pollfd { fd: requests.as_raw_fd(), events: libc::POLLHUP, revents: 0 };
-        // SAFETY: `hang_up` is one valid entry, and `requests` keeps its descriptor open.
-        while unsafe { libc::poll(&mut hang_up, 1, -1) } < 1 {}
-        // SAFETY: `_exit` has no preconditions.
-        unsafe { libc::_exit(0) }
-    };
-    thread::Builder::new().spawn(watch).map(drop)
 }

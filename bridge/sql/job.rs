@@ -1,11 +1,15 @@
 //! Jobs: sets of packages that Rust functions find in a private directory on each executor.
 
-use std::{fs, path::Path, sync::Arc};
+use std::{
+    fs::{self, File},
+    path::Path,
+    sync::Arc,
+};
 
 use super::{dataframe::DataFrame, session::Spark};
 use crate::{
     apply::{self, Package},
-    error::Result,
+    error::{IoContext, Result},
     jvm::{Handle, Object},
 };
 
@@ -28,13 +32,22 @@ impl Spark {
     /// Functions applied to [`frame.in_job(&job)`](DataFrame::in_job) find them in
     /// [`Task::job_dir`](crate::Task::job_dir).
     pub fn job(&self, packages: impl IntoIterator<Item = Package>) -> Result<Job> {
-        let bundle = self.staging_path()?;
-        let job = apply::write_bundle(packages, Path::new(&bundle))
-            .and_then(|()| self.call_in("Functions", "shipJob", [bundle.as_str().into()]));
-        if job.is_err() {
-            let _ = fs::remove_file(bundle);
+        let bundle = self.ship(|file, scratch| apply::write_bundle(packages, file, scratch))?;
+        Ok(Job(Arc::new(bundle)))
+    }
+
+    /// Sends a new file to the executors, for as long as it is held. `write` also gets a directory to work in.
+    pub(super) fn ship(&self, write: impl FnOnce(File, &Path) -> Result<()>) -> Result<Handle> {
+        let name = self.staging_path()?;
+        let path = Path::new(&name);
+        let shipped = File::create(path)
+            .doing(|| format!("write {name}"))
+            .and_then(|file| write(file, path.parent().unwrap_or(path)))
+            .and_then(|()| self.call_in("Functions", "shipFile", [name.as_str().into()]));
+        if shipped.is_err() {
+            let _ = fs::remove_file(path);
         }
-        Ok(Job(Arc::new(job?.try_into()?)))
+        shipped?.try_into()
     }
 
     /// A new path in the session's scratch directory. Spark never replaces an added file, so no name is reused.

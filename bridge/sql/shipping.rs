@@ -1,6 +1,11 @@
 //! Gets a Rust function to where it will run.
 
-use std::{fs, sync::PoisonError};
+use std::{
+    fs::{self, File},
+    io::Write,
+    path::Path,
+    sync::PoisonError,
+};
 
 use super::{
     builder::{FUNCTION_MODE_KEY, FunctionMode},
@@ -8,25 +13,71 @@ use super::{
     session::Spark,
 };
 use crate::{
-    apply::{self, Function},
+    apply::{self, Code, Context, Function},
     error::{Error, IoContext, Result},
-    jvm::{self, Object, Value},
+    jvm::{self, Handle, Object, Value},
 };
+
+const WORKER_KEY: &str = "spark.sparkbridge.worker.executables";
+/// More than this is not sent with every task.
+const MAX_INLINE_BYTES: usize = 256 << 10;
+
+/// Where a function's code is.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Origin {
+    Program,
+    /// In one of its job's libraries. The job then has workers of its own.
+    Package,
+}
 
 impl Spark {
     /// The shim's `RustFunction`, for plan nodes to call. `label` names it in plans and errors.
+    ///
+    /// Keep `function` and `job` until something in the shim holds the result's `resources`.
     pub(super) fn define(&self, label: String, function: &Function, job: Option<&Job>) -> Result<Object> {
-        let (runner, job) = (self.runner_for(function)?, job.map(Job::object));
-        self.call_in("Functions", "define", [label.into(), function.to_bytes()?.into(), runner, job.into()])?
-            .try_into()
+        self.define_for(Origin::Program, label, function, job)
+    }
+
+    pub(super) fn define_for(
+        &self,
+        origin: Origin,
+        label: String,
+        function: &Function,
+        job: Option<&Job>,
+    ) -> Result<Object> {
+        let runner = self.runner_for(function, origin)?;
+        let whole = Context::new(&Code::Inline(function.clone()))?;
+        let write = |mut file: File, _: &Path| {
+            file.write_all(whole.bytes()).doing(|| "write the function's context".to_owned())
+        };
+        let file = (whole.bytes().len() > MAX_INLINE_BYTES).then(|| self.ship(write)).transpose()?;
+        let code = match &file {
+            Some(file) => Context::new(&Code::Shipped(file.call("name", [])?.try_into()?))?,
+            None => whole.clone(),
+        };
+        let handles = whole.attachments::<Handle>().chain(&file).map(|handle| Object::clone(handle));
+        let (job, isolated) = (job.map(Job::object), origin == Origin::Package);
+        let arguments = [
+            label.into(),
+            code.bytes().to_vec().into(),
+            runner,
+            job.into(),
+            handles.collect(),
+            isolated.into(),
+        ];
+        let defined: Object = self.call_in("Functions", "define", arguments)?.try_into()?;
+        function.keep(file);
+        Ok(defined)
     }
 
     /// How the shim is to reach a function: the id of the direct runner, or the program to start workers from.
-    fn runner_for(&self, function: &Function) -> Result<Value> {
+    fn runner_for(&self, function: &Function, origin: Origin) -> Result<Value> {
         let local = bool::try_from(self.session.call("isLocal", [])?)?;
         let shippable = function.is_in_executable();
         // Workers show at once what only works in this process, and contain an aborting panic.
-        let cautious = shippable && cfg!(any(debug_assertions, panic = "abort"));
+        // Only ending a worker unloads a package.
+        let cautious =
+            shippable && (origin == Origin::Package || cfg!(any(debug_assertions, panic = "abort")));
         let mode = match self.conf(FUNCTION_MODE_KEY)?.map(|mode| mode.to_lowercase()).as_deref() {
             Some("direct") => FunctionMode::Direct,
             Some("worker") => FunctionMode::Worker,
@@ -44,6 +95,9 @@ impl Spark {
         if !shippable {
             let reason = "this function is in a shared library, and workers can run only what is in the program's executable";
             return Err(Error::InvalidArgument(reason.to_owned()));
+        }
+        if let Some(workers) = self.conf(WORKER_KEY)?.filter(|workers| !local && !workers.is_empty()) {
+            return self.call_in("Functions", "shipWorkers", [workers.into()]);
         }
         let mut program = self.program.lock().unwrap_or_else(PoisonError::into_inner);
         if program.is_none() {
@@ -63,7 +117,7 @@ impl Spark {
 
     /// Ships private copies: Spark breaks if a file that it serves changes or goes.
     fn ship_program(&self) -> Result<Value> {
-        let stage = |source: &std::path::Path| -> Result<Value> {
+        let stage = |source: &Path| -> Result<Value> {
             let copy = self.staging_path()?;
             fs::copy(source, &copy).doing(|| format!("copy {} for the executors", source.display()))?;
             Ok(copy.into())

@@ -1,1 +1,3 @@
-//! Code and large values that are shipped in the middle of a session.
+//! What travels to executors beside a function: shared values, counters, and code.
+
+mod handles;

@@ -30,6 +30,7 @@ final class ExecutorLinkPlugin extends SparkPlugin {
 
     override def shutdown(): Unit = synchronized {
       WorkerPool.shutDown()
+      DirectRun.forget(JobDirectories.Prefix)
       ownDirectory.foreach(JobDirectories.deleteAll)
     }
   }

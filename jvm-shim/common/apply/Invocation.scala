@@ -1,10 +1,11 @@
 package org.apache.spark.sql.sparkbridge
 
+import java.io.File
 import java.nio.charset.StandardCharsets.UTF_8
 import java.util.concurrent.atomic.AtomicLong
 
 import com.fasterxml.jackson.databind.node.JsonNodeFactory
-import org.apache.spark.TaskContext
+import org.apache.spark.{SparkEnv, SparkFiles, TaskContext}
 import org.apache.spark.util.NextIterator
 
 /** One function over one partition. It starts when its first batch is asked for. */
@@ -15,13 +16,17 @@ abstract class Invocation(function: RustFunction, signature: Signature, task: Ta
   protected def advance(): Layout
 
   /** For `apply/task.rs`. */
-  protected final def taskDescription: Array[Byte] = {
+  protected final def taskDescription(scratch: File): Array[Byte] = {
     val description = JsonNodeFactory.instance.objectNode()
     description.put("partition", task.partitionId()).put("attempt", task.attemptNumber())
+    description.put("executor", SparkEnv.get.executorId).put("scratch", scratch.getPath)
+    description.put("files", new File(SparkFiles.getRootDirectory()).getAbsolutePath)
     description.put("input", signature.input).put("output", signature.output)
     function.job.foreach(job => description.put("job", JobDirectories.bundle(job.name).getAbsolutePath))
     description.toString.getBytes(UTF_8)
   }
+
+  protected final def count(lines: String): Unit = if (lines != null) function.tallies.foreach(_.report(task, lines))
 
   protected final def failure(reason: String): RustFunctionException =
     new RustFunctionException(s"the function of ${function.label} failed in partition ${task.partitionId()}: $reason")
@@ -39,10 +44,10 @@ object Invocation {
     val task = TaskContext.get()
     val invocation: Invocation =
       function.runner.fold(new DirectRun(_, function, signature, input, task), new WorkerRun(_, function, signature, input, task))
-    function.job.foreach(job => JobDirectories.users.acquire(job.name))
+    function.shipped.foreach(file => JobDirectories.users.acquire(file.name))
     invocation.loan = new Loan(task)({
       try invocation.closeIfNeeded()
-      finally function.job.foreach(job => JobDirectories.users.release(job.name))
+      finally function.shipped.foreach(file => JobDirectories.users.release(file.name))
     })
     invocation
   }
@@ -55,6 +60,7 @@ final class DirectRun(rust: RustObject, function: RustFunction, signature: Signa
   private val id = DirectRun.ids.incrementAndGet()
   private val buffer = new PrivateBuffer
   private var started = false
+  DirectRun.runner = Some(rust)
   /** Spark must see a fetch failure or a kill as itself, not as what the function made of it. */
   private var inputFailure: Throwable = _
 
@@ -71,15 +77,19 @@ final class DirectRun(rust: RustObject, function: RustFunction, signature: Signa
 
   override protected def advance(): Layout = {
     val words =
-      try if (started) rust.call("next", id) else rust.call("start", id, function.code, taskDescription, this)
+      try if (started) rust.call("next", id) else rust.call("start", id, function.code, taskDescription(function.scratch.newPath()), this)
       catch { case error: RustFunctionException => throw Option(inputFailure).getOrElse(failure(error.getMessage)) }
     started = true
     if (words == null) null else Layout.inPlace(words.asInstanceOf[Array[Long]])
   }
 
-  override protected def close(): Unit = try rust.call("close", id) finally buffer.close()
+  override protected def close(): Unit = try count(rust.call("close", id).asInstanceOf[String]) finally buffer.close()
 }
 
 object DirectRun {
   private val ids = new AtomicLong
+  @volatile private var runner: Option[RustObject] = None
+
+  /** Drops this process's values of the handles whose names start with `prefix`. */
+  def forget(prefix: String): Unit = runner.foreach(_.call("forget", prefix))
 }

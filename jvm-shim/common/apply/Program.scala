@@ -9,9 +9,10 @@ import org.apache.spark.{SparkEnv, SparkFiles}
 sealed trait Program extends Serializable {
   protected def command(): ProcessBuilder
 
-  final def start(): Process = {
+  final def start(environment: Map[String, String]): Process = {
     val builder = command()
-    builder.environment.put("SPARKBRIDGE_WORKER", "1")
+    builder.environment.put("SPARKBRIDGE_WORKER", if (isInstanceOf[SeparatePrograms]) "separate" else "1")
+    environment.foreach { case (name, value) => builder.environment.put(name, value) }
     // Another thread's new child may briefly hold the freshly downloaded file open for writing.
     def attempt(left: Int): Process =
       try builder.start()
@@ -20,7 +21,7 @@ sealed trait Program extends Serializable {
           Thread.sleep(20)
           attempt(left - 1)
         case error: IOException =>
-          throw new IOException(s"its worker cannot start on executor ${SparkEnv.get.executorId}: ${error.getMessage}")
+          throw new IOException(Platforms.explain(s"its worker cannot start on executor ${SparkEnv.get.executorId}: ${error.getMessage}"))
       }
     attempt(50)
   }
@@ -35,10 +36,15 @@ final case class LocalProgram(path: String) extends Program {
   override protected def command(): ProcessBuilder = new ProcessBuilder(path, Program.Argument)
 }
 
+/** Other builds of the program, one for each platform. They find functions by name (`apply/named.rs`). */
+final case class SeparatePrograms(executables: List[String]) extends Program {
+  override protected def command(): ProcessBuilder = new ProcessBuilder(Platforms.choose(executables), Program.Argument)
+}
+
 /** `libraries` maps the name that the loader looks for to the shipped file's. */
 final case class ShippedProgram(executable: String, libraries: Map[String, String]) extends Program {
   override protected def command(): ProcessBuilder = {
-    val path = new File(SparkFiles.get(executable)).getAbsolutePath
+    val path = Platforms.choose(List(executable))
     val builder = new ProcessBuilder(path, Program.Argument)
     if (libraries.nonEmpty) {
       val folder = linkLibraries(new File(path + ".libraries"))

@@ -7,11 +7,16 @@ package org.apache.spark.sql.sparkbridge
 final class RustFunction(
     val label: String,
     val code: Array[Byte],
-    val runner: Either[RustObject, Program],
-    val job: Option[Job]) extends Serializable {
+    val runner: Either[RustObject, WorkerKind],
+    val job: Option[Shipped],
+    handles: List[Shipped],
+    val tallies: Option[Tallies],
+    val scratch: Scratch) extends Serializable {
+
+  def shipped: List[Shipped] = job.toList ++ handles
 
   /** What a plan that calls it must keep. */
-  def resources: Seq[Resource] = job.toList
+  def resources: Seq[Resource] = shipped
 
   override def toString: String = label
 }

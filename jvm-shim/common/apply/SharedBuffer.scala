@@ -6,13 +6,12 @@ import java.nio.channels.FileChannel
 import java.nio.charset.StandardCharsets.UTF_8
 import java.nio.file.{Files, Path, StandardOpenOption}
 
-import org.apache.spark.SparkEnv
 import org.apache.spark.storage.StorageUtils
 import org.apache.spark.unsafe.Platform
 import org.apache.spark.util.Utils
 
 /** A buffer in a file that a worker maps too. It grows by moving to a new file. */
-final class SharedBuffer extends ChunkBuffer {
+final class SharedBuffer(scratch: File) extends ChunkBuffer {
   private var mapping: Option[(Path, MappedByteBuffer)] = None
   private var announced = true
 
@@ -26,7 +25,7 @@ final class SharedBuffer extends ChunkBuffer {
   override protected def moveTo(bytes: Long): Unit = {
     val next =
       try SharedBuffer.map(new File("/dev/shm"), bytes)
-      catch { case _: IOException => SharedBuffer.map(new File(Utils.getLocalDir(SparkEnv.get.conf)), bytes) }
+      catch { case _: IOException => SharedBuffer.map(scratch, bytes) }
     val address = SharedBuffer.addressField.getLong(next._2)
     Platform.copyMemory(null, base, null, address, size)
     unmap()

@@ -1,19 +1,25 @@
 package org.apache.spark.sql.sparkbridge
 
 import java.io.File
+import java.nio.file.{Files, Paths}
+import java.nio.file.attribute.FileTime
 import java.util.UUID
+
+import scala.collection.mutable
 
 import org.apache.commons.io.FileUtils
 import org.apache.spark.{SparkContext, SparkEnv, SparkFiles}
 import org.apache.spark.util.Utils
 
-/** A job's bundle, by the name of its added file. */
-final class Job(val name: String, @transient shipping: Shipping) extends Resource with Serializable {
+/** What executors keep under a name: a job's bundle, a broadcast value, or per-worker state, which has no file. */
+final class Shipped(val name: String, @transient shipping: Shipping) extends Resource with Serializable {
   override def release(): Unit = shipping.remove(name)
 }
 
 /** Adds private copies of files to the context, and takes them out again, which Spark has no call for. */
 final class Shipping(context: SparkContext, staging: File, link: DriverLink, calls: Barrier) {
+
+  private val workers = mutable.Map.empty[(File, FileTime), String]
 
   def stagingPath(): String = new File(staging, s"${JobDirectories.Prefix}${UUID.randomUUID}").getPath
 
@@ -22,6 +28,12 @@ final class Shipping(context: SparkContext, staging: File, link: DriverLink, cal
     val file = new File(path)
     context.addFile(file.toURI.toString)
     file.getName
+  }
+
+  /** Adds a copy of a separately built worker, once for each version of the file. */
+  def addWorker(file: File): String = workers.synchronized {
+    if (!file.isFile) throw new RefusedException(s"${WorkerKind.ExecutablesKey} names $file, which is not a file")
+    workers.getOrElseUpdate(file -> Files.getLastModifiedTime(file.toPath), add(Files.copy(file.toPath, Paths.get(stagingPath())).toString))
   }
 
   def remove(name: String): Unit = if (!context.isStopped) {
@@ -53,6 +65,8 @@ object JobDirectories {
   def delete(name: String, withBundle: Boolean): Unit = {
     val (env, root) = (SparkEnv.get, bundle(name).getParentFile)
     users.whenUnused(name) {
+      WorkerPool.release(name)
+      DirectRun.forget(name)
       deleteStartingWith(root, if (withBundle) name else name + ".")
       if (withBundle && !ExecutorLink.inDriver) deleteDownloadCache(env, name)
     }

@@ -1,30 +1,43 @@
 package org.apache.spark.sql.sparkbridge
 
-import java.io.{DataInputStream, DataOutputStream, IOException}
+import java.io.{DataInputStream, DataOutputStream, File}
 import java.nio.charset.StandardCharsets.UTF_8
 import java.util.concurrent.TimeUnit
 
-import org.apache.spark.SparkEnv
-import org.apache.spark.util.CircularBuffer
+import scala.collection.mutable
+import scala.util.Try
 
-/** A worker process, and the messages of `apply/channel.rs`. */
-final class Worker(val program: Program) {
+import org.apache.commons.io.FileUtils
+import org.apache.spark.SparkEnv
+
+/** A worker process, and the messages of `apply/channel.rs`. It deletes `scratch` when it is closed. */
+final class Worker(val kind: WorkerKind, val scratch: File) {
   import Worker._
 
-  val input = new SharedBuffer
-  val output = new SharedBuffer
-  private val process = program.start()
+  val input = new SharedBuffer(scratch)
+  val output = new SharedBuffer(scratch)
+  private val process = kind.program.start(kind.environment(scratch))
   private val requests = new DataOutputStream(process.getOutputStream)
   private val replies = new DataInputStream(process.getInputStream)
-  private val lastPrinted = new CircularBuffer(ReportedOutputBytes)
+  val printed = new Printed(process.getErrorStream, kind.console)
   private var shouldDie: () => Boolean = () => false
+  /** The shipped things that its tasks have used, and whether each has been released since. */
+  private val used = mutable.Map.empty[String, Boolean]
 
-  private val printer = Background.start("worker-output") {
-    val bytes = new Array[Byte](8192)
-    try Iterator.continually(process.getErrorStream.read(bytes)).takeWhile(_ >= 0).foreach { count =>
-      lastPrinted.write(bytes, 0, count)
-      System.err.write(bytes, 0, count)
-    } catch { case _: IOException => }
+  def remember(names: Seq[String]): Unit = used.synchronized(names.foreach(used.getOrElseUpdate(_, false)))
+
+  def noteReleased(name: String): Unit = used.synchronized(if (used.contains(name)) used(name) = true)
+
+  def holdsReleased: Boolean = used.synchronized(used.valuesIterator.contains(true))
+
+  /** Between tasks: has the process drop what has been released. Returns whether it is of further use. */
+  def forgetReleased(): Boolean = {
+    val released = used.synchronized {
+      val names = used.collect { case (name, true) => name }.toList
+      used --= names
+      names
+    }
+    !kind.owner.exists(released.contains) && Try(released.foreach(name => send(Forget, 0, Seq(name.getBytes(UTF_8))))).isSuccess
   }
 
   /** Skips anything that a library printed before the worker took over its output. */
@@ -36,8 +49,8 @@ final class Worker(val program: Program) {
     }
   }
 
-  def send(kind: Byte, number: Long, parts: Seq[Array[Byte]]): Unit = {
-    requests.writeByte(kind.toInt)
+  def send(request: Byte, number: Long, parts: Seq[Array[Byte]]): Unit = {
+    requests.writeByte(request.toInt)
     requests.writeLong(number)
     requests.writeByte(parts.size)
     parts.foreach { part =>
@@ -72,9 +85,8 @@ final class Worker(val program: Program) {
     val cause =
       if (!process.waitFor(5, TimeUnit.SECONDS)) "stopped answering"
       else Signals.get(process.exitValue - 128).fold(s"exited with status ${process.exitValue}")("was killed by " + _)
-    printer.join(1000)
-    val printed = lastPrinted.toString.trim
-    s"its worker on executor ${SparkEnv.get.executorId} $cause" + (if (printed.isEmpty) "" else s". It last printed:\n$printed")
+    val words = printed.lastWords()
+    s"its worker on executor ${SparkEnv.get.executorId} $cause" + (if (words.isEmpty) "" else s". It last printed:\n$words")
   }
 
   /** Only the task that has the worker may call this: it unmaps memory that the task reads. */
@@ -84,6 +96,7 @@ final class Worker(val program: Program) {
     process.destroyForcibly().onExit.completeOnTimeout(process, 5, TimeUnit.SECONDS).join()
     input.close()
     output.close()
+    FileUtils.deleteQuietly(scratch)
     WorkerPool.forget(this)
   }
 }
@@ -96,6 +109,7 @@ object Worker {
   val EndOfInput: Byte = 'E'
   val Proceed: Byte = 'G'
   val Stop: Byte = 'X'
+  val Forget: Byte = 'F'
   val Pull: Byte = 'p'
   val Reserve: Byte = 'r'
   val Output: Byte = 'o'
@@ -103,13 +117,12 @@ object Worker {
   val Failed: Byte = 'f'
 
   private val Greeting = 0.toByte +: "sparkbridge worker".getBytes(UTF_8) :+ 0.toByte
-  private val ReportedOutputBytes = 2048
   private val Signals = Map(
     4 -> "SIGILL (an instruction that this processor lacks)",
     6 -> "SIGABRT (an abort)",
     7 -> "SIGBUS",
     8 -> "SIGFPE",
-    9 -> "SIGKILL (often for lack of memory)",
+    9 -> "SIGKILL (often for lack of memory, which on a cluster spark.executor.memoryOverhead provides)",
     11 -> "SIGSEGV (a stack overflow or a bad pointer)",
     15 -> "SIGTERM")
 }

@@ -1,6 +1,6 @@
 package org.apache.spark.sql.sparkbridge
 
-import java.io.IOException
+import java.io.{File, IOException}
 import java.nio.charset.StandardCharsets.UTF_8
 
 import scala.annotation.tailrec
@@ -8,7 +8,7 @@ import scala.annotation.tailrec
 import org.apache.spark.TaskContext
 
 /** The executor's side of a task in `apply/worker.rs`. It answers the worker until that has a batch. */
-final class WorkerRun(program: Program, function: RustFunction, signature: Signature, input: ChunkWriter, task: TaskContext)
+final class WorkerRun(kind: WorkerKind, function: RustFunction, signature: Signature, input: ChunkWriter, task: TaskContext)
   extends Invocation(function, signature, task) {
 
   private var worker: Worker = _
@@ -19,9 +19,11 @@ final class WorkerRun(program: Program, function: RustFunction, signature: Signa
 
   override protected def advance(): Layout = {
     if (worker == null) {
-      worker = talk(WorkerPool.take(program))
+      worker = talk(WorkerPool.take(kind))
+      worker.remember(function.shipped.map(_.name))
       worker.killWhen(() => task.isInterrupted() || loan.isOverdue)
-      talk(worker.send(Worker.Start, 0, Seq(function.code, taskDescription)))
+      val description = taskDescription(new File(worker.scratch, s"task-${task.taskAttemptId()}"))
+      talk(worker.send(Worker.Start, if (kind.console) 1 else 0, Seq(function.code, description)))
     }
     answerUntilOutput()
   }
@@ -31,8 +33,8 @@ final class WorkerRun(program: Program, function: RustFunction, signature: Signa
     message.kind match {
       case Worker.Output => Layout.packed(worker.output.address)
       case Worker.Done | Worker.Failed =>
-        ended = true
-        if (message.kind == Worker.Done) null else throw failure(new String(message.parts.head, UTF_8))
+        end(message)
+        if (message.kind == Worker.Done) null else throw failure(new String(message.parts.last, UTF_8))
       case Worker.Reserve =>
         asked = true
         worker.output.size = 0
@@ -46,9 +48,15 @@ final class WorkerRun(program: Program, function: RustFunction, signature: Signa
     }
   }
 
-  private def answer(kind: Byte, memory: SharedBuffer): Unit = {
+  private def end(message: Worker.Message): Unit = {
+    ended = true
+    count(new String(message.parts.head, UTF_8))
+    worker.printed.awaitEndOfTask()
+  }
+
+  private def answer(reply: Byte, memory: SharedBuffer): Unit = {
     asked = false
-    talk(if (memory == null) worker.send(kind, 0, Nil) else worker.send(kind, memory.size, memory.takeNewPath().toList))
+    talk(if (memory == null) worker.send(reply, 0, Nil) else worker.send(reply, memory.size, memory.takeNewPath().toList))
   }
 
   /** The input's own I/O errors do not pass through here. */
@@ -68,13 +76,15 @@ final class WorkerRun(program: Program, function: RustFunction, signature: Signa
   /** Lets the function drop its state, which keeps the worker usable, but does not wait long for it. */
   private def stopEarly(): Unit = {
     val deadline = System.nanoTime + WorkerRun.StopPatienceNanos
-    worker.killWhen(() => System.nanoTime > deadline)
+    // The counts of a task that succeeds come only with the function's end.
+    val countsMatter = function.tallies.nonEmpty && !task.isFailed() && !loan.isOverdue
+    worker.killWhen(() => System.nanoTime > deadline && (!countsMatter || task.isInterrupted()))
     try {
       while (!ended) {
         if (asked) worker.send(Worker.Stop, 0, Nil)
-        val kind = worker.receive().kind
-        asked = kind == Worker.Pull || kind == Worker.Reserve
-        ended = kind == Worker.Done || kind == Worker.Failed
+        val message = worker.receive()
+        asked = message.kind == Worker.Pull || message.kind == Worker.Reserve
+        if (message.kind == Worker.Done || message.kind == Worker.Failed) end(message)
       }
     } catch { case _: IOException => }
   }

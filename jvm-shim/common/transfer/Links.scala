@@ -27,6 +27,11 @@ final class DriverLink(override val rpcEnv: RpcEnv) extends RpcEndpoint {
       context.reply(true)
     case Deliver(sink, partition, attempt, chunk) => answer(context)(sink.ask("chunk", partition, attempt, chunk))
     case Fetch(upload, batch, columns) => answer(context)(upload.call("packed", batch, columns))
+    case Print(executor, text) =>
+      answer(context) {
+        System.err.print(text.stripSuffix("\n").split("\n", -1).map(line => s"[executor $executor] $line\n").mkString)
+        true
+      }
   }
 
   private def answer(context: RpcCallContext)(work: => Any): Unit =
@@ -46,6 +51,7 @@ object DriverLink {
   final case class Register(executor: RpcEndpointRef)
   final case class Deliver(sink: RustObject, partition: Int, attempt: Long, chunk: Array[Byte])
   final case class Fetch(upload: RustObject, batch: Int, columns: Array[Long])
+  final case class Print(executor: String, text: String)
 }
 
 /** An executor's end of the link. */

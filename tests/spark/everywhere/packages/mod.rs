@@ -1,1 +1,3 @@
-//! Code packages and shared values.
+//! What travels to executors beside a function.
+
+mod handles;
