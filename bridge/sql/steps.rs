@@ -2,7 +2,7 @@
 
 use std::panic::Location;
 
-use arrow::array::RecordBatch;
+use arrow::{array::RecordBatch, datatypes::Schema};
 use serde::{Serialize, de::DeserializeOwned};
 
 use super::{dataframe::DataFrame, sources::IntoSchema};
@@ -65,6 +65,30 @@ impl DataFrame {
         self.add_step("dapply", schema, Function::new(context, function)?)
     }
 
+    /// Runs `function` on each partition now, for its effects. It is called for empty partitions too.
+    ///
+    /// Spark may run a partition more than once. The rules of [`map_batches`](Self::map_batches) apply.
+    #[track_caller]
+    pub fn foreach_partition<F>(&self, function: F) -> Result<()>
+    where
+        F: Fn(Partition) -> FunctionResult<()> + Copy + Send + Sync + 'static,
+    {
+        self.foreach_partition_with(&(), move |(), partition| function(partition))
+    }
+
+    /// Like [`foreach_partition`](Self::foreach_partition), with a value of which each task gets its own copy.
+    #[track_caller]
+    pub fn foreach_partition_with<C, F>(&self, context: &C, function: F) -> Result<()>
+    where
+        C: Serialize + DeserializeOwned,
+        F: Fn(C, Partition) -> FunctionResult<()> + Copy + Send + Sync + 'static,
+    {
+        let no_rows = move |context, partition| function(context, partition).map(|()| None::<RecordBatch>);
+        self.add_step("foreach_partition", Schema::empty(), Function::new(context, no_rows)?)?
+            .collect()
+            .map(drop)
+    }
+
     #[track_caller]
     pub(super) fn add_step(
         &self,
@@ -72,9 +96,14 @@ impl DataFrame {
         schema: impl IntoSchema,
         function: Function,
     ) -> Result<DataFrame> {
-        let label = format!("{kind} at {}", Location::caller());
         let schema = transfer::schema_to_json(&*schema.into_schema(&self.spark)?)?;
-        let function = self.spark.define(label, &function, self.job.as_ref())?;
+        let function = self.spark.define(label(kind), &function, self.job.as_ref())?;
         self.derived(self.call_in("Steps", "mapPartitions", [function.into(), schema.into()])?)
     }
+}
+
+/// Names a function in plans and errors, by the method that took it and the place of that call.
+#[track_caller]
+pub(super) fn label(method: &str) -> String {
+    format!("{method} at {}", Location::caller())
 }

@@ -1,1 +1,6 @@
-//! Shapes of function: each turns a user's closure into one from batches to batches.
+//! Turns each kind of user function into a [`Function`](super::Function): batches in, batches out.
+
+pub mod aggregate;
+pub mod scalar;
+pub mod table;
+pub mod typed;

@@ -11,9 +11,9 @@ const MAX_DEPTH: usize = 2000;
 /// Shared subtrees count each time they are used, as they do in Spark.
 const MAX_NODES: usize = 1_000_000;
 
-/// The program, followed by the frames that its columns were taken from.
+/// The program, followed by the frames and functions that it refers to.
 pub(in crate::sql) fn encode(columns: &[Column]) -> Result<Value> {
-    let (mut steps, mut frames) = (Vec::new(), Vec::new());
+    let (mut steps, mut sources) = (Vec::new(), Vec::new());
     let mut pending: Vec<_> = columns.iter().map(|column| (column, 1)).collect();
     while let Some((Column(node), depth)) = pending.pop() {
         if depth > MAX_DEPTH || steps.len() == MAX_NODES {
@@ -23,11 +23,11 @@ pub(in crate::sql) fn encode(columns: &[Column]) -> Result<Value> {
             return Err(Error::InvalidArgument(limits));
         }
         steps.push((node.operation, node.children.len(), &node.detail));
-        frames.extend(node.frame.iter().map(|frame| Value::from(frame.object())));
+        sources.extend(node.source.iter().map(|source| Value::from(source.object())));
         pending.extend(node.children.iter().map(|child| (child, depth + 1)));
     }
     // Each parent was visited before its children, and those from right to left.
     steps.reverse();
-    frames.push(serde_json::to_string(&steps).map_err(Error::internal)?.into());
-    Ok(frames.into_iter().rev().collect())
+    sources.push(serde_json::to_string(&steps).map_err(Error::internal)?.into());
+    Ok(sources.into_iter().rev().collect())
 }

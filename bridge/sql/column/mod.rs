@@ -13,7 +13,8 @@ pub use literal::{Decimal, Literal};
 use serde_json::Value as Json;
 pub use window::{FrameBound, Window};
 
-use super::dataframe::DataFrame;
+use super::{dataframe::DataFrame, native::Udf};
+use crate::jvm::Object;
 
 /// An expression over a frame's columns. Building one needs no session, and cloning one is cheap.
 ///
@@ -30,8 +31,24 @@ struct Node {
     operation: &'static str,
     detail: Json,
     children: Vec<Column>,
+    source: Option<Source>,
+}
+
+/// What a node refers to in the JVM.
+#[derive(Debug)]
+enum Source {
     /// The frame that a column was taken from.
-    frame: Option<DataFrame>,
+    Frame(DataFrame),
+    Function(Udf),
+}
+
+impl Source {
+    fn object(&self) -> Object {
+        match self {
+            Source::Frame(frame) => frame.object(),
+            Source::Function(function) => function.object(),
+        }
+    }
 }
 
 // Without recursion: a fold over many terms is a very deep tree.
@@ -56,7 +73,7 @@ impl Column {
             operation,
             detail: detail.into(),
             children: children.into_iter().collect(),
-            frame: None,
+            source: None,
         }))
     }
 
@@ -65,8 +82,13 @@ impl Column {
             operation: "frameColumn",
             detail: name.into(),
             children: Vec::new(),
-            frame: Some(frame.clone()),
+            source: Some(Source::Frame(frame.clone())),
         }))
+    }
+
+    pub(super) fn of_udf(function: &Udf, arguments: Vec<Column>) -> Column {
+        let source = Some(Source::Function(function.clone()));
+        Column(Arc::new(Node { operation: "udf", detail: Json::Null, children: arguments, source }))
     }
 }
 

@@ -18,26 +18,30 @@ object Columns {
     .filter(_.getParameterTypes.forall(_.isAssignableFrom(classOf[Column])))
     .map(method => (method.getName, method.getParameterCount) -> method).toMap
 
-  /** `encoded` is the program and then the frames that it takes columns from. */
+  /** `encoded` is the program and then the frames and functions that it refers to. */
   def decode(encoded: Array[AnyRef], session: Session): List[Column] = {
-    val frames = encoded.iterator.drop(1).map(frame => session.own(frame.asInstanceOf[Frame]))
+    val sources = encoded.iterator.drop(1).map(_.asInstanceOf[SessionMember]).map { source =>
+      session.requireOwn(source)
+      source
+    }
     val stack = mutable.ArrayBuffer.empty[Column]
     Types.json.readTree(encoded(0).asInstanceOf[String]).forEach { step =>
       val count = step.get(1).intValue
       val children = stack.takeRight(count).toList
       stack.remove(stack.size - count, count)
-      stack += build(step.get(0).textValue, step.get(2), children, frames)
+      stack += build(step.get(0).textValue, step.get(2), children, sources)
     }
     stack.toList
   }
 
-  private def build(operation: String, detail: JsonNode, children: List[Column], frames: Iterator[Compat.Table]): Column = {
+  private def build(operation: String, detail: JsonNode, children: List[Column], sources: Iterator[SessionMember]): Column = {
     def text = detail.textValue
     def texts = List.tabulate(detail.size)(detail.get(_).textValue)
     def variable(name: String) = UnresolvedNamedLambdaVariable(Seq(name))
     operation match {
       case "column" => functions.col(text)
-      case "frameColumn" => frames.next().col(text)
+      case "frameColumn" => sources.next().asInstanceOf[Frame].table.col(text)
+      case "udf" => Compat.column(sources.next().asInstanceOf[Callee].inColumn(children.map(Compat.expression)))
       case "literal" => Compat.column(literal(detail))
       case "sql" => functions.expr(SqlText.checked(text))
       case "function" => functions.call_function(text, children: _*)

@@ -1,7 +1,7 @@
 package org.apache.spark.sql.sparkbridge
 
 import org.apache.spark.sql.SparkSessionExtensions
-import org.apache.spark.sql.catalyst.expressions.And
+import org.apache.spark.sql.catalyst.expressions.{And, Attribute}
 import org.apache.spark.sql.catalyst.planning.PhysicalOperation
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan
 import org.apache.spark.sql.catalyst.rules.Rule
@@ -10,7 +10,9 @@ import org.apache.spark.sql.execution._
 /** Teaches Spark's planner the shim's nodes. */
 object Planning {
   def install(extensions: SparkSessionExtensions): Unit = {
+    extensions.injectPreCBORule(_ => Lowering)
     extensions.injectPlannerStrategy(_ => Strategy)
+    extensions.injectPlannerStrategy(_ => RustCallExec.Strategy)
     extensions.injectColumnar(_ => Transitions)
   }
 
@@ -27,8 +29,17 @@ object Planning {
     }
   }
 
-  /** A Rust step takes rows as well as batches, so Spark need not convert for it. */
   private object Transitions extends ColumnarRule {
+
+    /** A call picks its own columns, and Spark's projection would turn batches into rows. */
+    override def preColumnarTransitions: Rule[SparkPlan] = new Rule[SparkPlan] {
+      override def apply(plan: SparkPlan): SparkPlan = plan.transformUp {
+        case call @ RustCallExec(_, _, _, _, _, ProjectExec(columns, batches)) if batches.supportsColumnar && columns.forall(_.isInstanceOf[Attribute]) =>
+          call.withNewChildren(Seq(batches))
+      }
+    }
+
+    /** A Rust step takes rows as well as batches, so Spark need not convert for it. */
     override def postColumnarTransitions: Rule[SparkPlan] = new Rule[SparkPlan] {
       override def apply(plan: SparkPlan): SparkPlan = plan.transformUp {
         case step @ RustStepExec(_, _, _, _, RowToColumnarExec(rows)) => step.withNewChildren(Seq(rows))

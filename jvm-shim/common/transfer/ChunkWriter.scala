@@ -1,7 +1,7 @@
 package org.apache.spark.sql.sparkbridge
 
 import org.apache.spark.sql.catalyst.InternalRow
-import org.apache.spark.sql.catalyst.expressions.{BoundReference, UnsafeProjection, UnsafeRow}
+import org.apache.spark.sql.catalyst.expressions.{BoundReference, Expression, UnsafeProjection, UnsafeRow}
 import org.apache.spark.sql.vectorized.ColumnarBatch
 import org.apache.spark.unsafe.Platform
 
@@ -26,13 +26,20 @@ object ChunkWriter {
 
   def putRow(buffer: ChunkBuffer, row: UnsafeRow): Unit =
     buffer.putSection(row.getBaseObject, row.getBaseOffset, row.getSizeInBytes.toLong)
+
+  /** `partition` seeds any random values. */
+  def projection(columns: Seq[Expression], partition: Int): UnsafeProjection = {
+    val project = UnsafeProjection.create(columns)
+    project.initialize(partition)
+    project
+  }
 }
 
-/** `columns` says which of the input's columns to write, in order; `whole` that this is all of them. */
-final class RowChunkWriter(rows: Iterator[InternalRow], columns: Seq[BoundReference], whole: Boolean, maxRows: Int)
+/** `columns` are bound to the input. `whole` says that they are all of its columns, in order. */
+final class RowChunkWriter(rows: Iterator[InternalRow], columns: Seq[Expression], whole: Boolean, maxRows: Int, partition: Int = 0)
   extends ChunkWriter {
 
-  private lazy val project = UnsafeProjection.create(columns)
+  private lazy val project = ChunkWriter.projection(columns, partition)
 
   override def writeNext(buffer: ChunkBuffer, wanted: Long): Int = {
     buffer.size = 0
@@ -51,13 +58,16 @@ final class RowChunkWriter(rows: Iterator[InternalRow], columns: Seq[BoundRefere
   }
 }
 
-/** Copies flat columns out of their vectors. Spark's own projection turns the others into rows. */
-final class BatchChunkWriter(batches: Iterator[ColumnarBatch], columns: Seq[BoundReference], maxRows: Int)
+/** Copies flat columns out of their vectors. Spark's own projection turns the others, and computed ones, into rows. */
+final class BatchChunkWriter(batches: Iterator[ColumnarBatch], columns: Seq[Expression], maxRows: Int, partition: Int = 0)
   extends ChunkWriter {
 
-  private val writers = columns.map(column => column.ordinal -> ColumnWriter.of(column.dataType)).toArray
+  private val writers = columns.map {
+    case column: BoundReference => column.ordinal -> ColumnWriter.of(column.dataType)
+    case _ => -1 -> None
+  }.toArray
   private val inRows = columns.zip(writers).collect { case (column, (_, None)) => column }
-  private lazy val project = UnsafeProjection.create(inRows)
+  private lazy val project = ChunkWriter.projection(inRows, partition)
   private var batch: ColumnarBatch = _
   /** The batch's rows that are still to be written. */
   private var start, end = 0

@@ -15,18 +15,22 @@ trait UsesResources {
   def resources: Seq[Resource]
 }
 
-/** Releases each resource once no Rust handle holds it and no view refers to it. */
+/** Releases each resource once no Rust handle holds it and no view or registered function refers to it. */
 final class Resources(views: () => Iterable[LogicalPlan]) {
   private val holders = mutable.Map.empty[Resource, Int]
   /** A statement that is being analysed or run may have taken a resource from a view that has gone since. */
   private val statements = new Barrier
+
+  /** Finds the resources of the functions that have names in SQL. */
+  @volatile var ofFunctions: () => Iterable[Resource] = () => Nil
 
   def in(plan: => LogicalPlan): Set[Resource] = if (synchronized(holders.isEmpty)) Set.empty else collect(plan)
 
   private def collect(plan: LogicalPlan): Set[Resource] = {
     val found = mutable.Set.empty[Resource]
     plan.foreach { node =>
-      Some(node).collect { case user: UsesResources => found ++= user.resources }
+      val users = node +: node.expressions.flatMap(_.collect { case user: UsesResources => user })
+      users.collect { case user: UsesResources => found ++= user.resources }
       // Subqueries, and the queries inside commands and unresolved WITH clauses.
       node.innerChildren.collect { case inner: LogicalPlan => found ++= collect(inner) }
     }
@@ -47,7 +51,7 @@ final class Resources(views: () => Iterable[LogicalPlan]) {
 
   def duringStatement[T](work: => T): T = statements.around(work)
 
-  /** Call it after a view may have gone. */
+  /** Call it after a view or a function may have gone. */
   def sweep(): Unit = {
     val candidates = unused()
     if (candidates.nonEmpty) statements.afterRunning(() => release(candidates.intersect(unused())))
@@ -55,7 +59,7 @@ final class Resources(views: () => Iterable[LogicalPlan]) {
 
   private def unused(): Set[Resource] = {
     val unheld = synchronized(holders.collect { case (resource, 0) => resource }.toSet)
-    if (unheld.isEmpty) unheld else unheld -- views().flatMap(collect)
+    if (unheld.isEmpty) unheld else unheld -- views().flatMap(collect) -- ofFunctions()
   }
 
   private def release(resources: Set[Resource]): Unit =
