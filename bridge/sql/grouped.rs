@@ -5,9 +5,12 @@ use super::{
     dataframe::DataFrame,
     functions,
 };
-use crate::error::Result;
+use crate::{
+    error::{Error, Result},
+    jvm::Value,
+};
 
-/// A frame with grouping keys, waiting for its aggregates.
+/// A frame with grouping keys, waiting for its aggregates or for a function over its groups.
 #[derive(Debug, Clone)]
 #[must_use]
 pub struct GroupedData {
@@ -69,5 +72,14 @@ impl GroupedData {
     /// One row per group: its keys, and its number of rows as `count`.
     pub fn count(&self) -> Result<DataFrame> {
         self.agg([functions::count(lit(1)).alias("count")])
+    }
+
+    /// The frame and its encoded keys, if each row is in exactly one group.
+    pub(super) fn frame_and_keys(&self) -> Result<(&DataFrame, Value)> {
+        if self.grouping != "groupBy" || !self.pivot.is_empty() {
+            let reason = "a function over groups needs a plain group_by, with no rollup, cube or pivot";
+            return Err(Error::InvalidArgument(reason.to_owned()));
+        }
+        Ok((&self.frame, encode(&self.keys)?))
     }
 }

@@ -1,15 +1,18 @@
 //! Rust functions in expressions and over groups.
 
 mod aggregate;
+mod groups;
 mod scalar;
 mod table;
 mod udf;
 
+pub use groups::CoGroupedData;
 pub use scalar::IntoResultType;
 pub use udf::Udf;
 
 pub use crate::apply::kinds::{
     aggregate::Updated,
+    groups::Group,
     table::TableRows,
     typed::{Fixed, RowFn, UdfArgument, UdfResult, WithContext, WithState},
 };

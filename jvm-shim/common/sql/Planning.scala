@@ -19,6 +19,7 @@ object Planning {
   private object Strategy extends SparkStrategy {
     override def apply(plan: LogicalPlan): Seq[SparkPlan] = plan match {
       case RustStep(function, signature, input, output, child) => Seq(RustStepExec(function, signature, input, output, planLater(child)))
+      case RustGroups(function, roles, input, output, child) => Seq(RustGroupsExec(function, roles, input, output, planLater(child)))
       case PhysicalOperation(projections, filters, relation: ArrowRelation) =>
         val used = (projections ++ filters).flatMap(_.references).map(_.exprId).toSet
         val (columns, positions) = relation.output.zipWithIndex.filter { case (column, _) => used(column.exprId) }.unzip
@@ -43,6 +44,7 @@ object Planning {
     override def postColumnarTransitions: Rule[SparkPlan] = new Rule[SparkPlan] {
       override def apply(plan: SparkPlan): SparkPlan = plan.transformUp {
         case step @ RustStepExec(_, _, _, _, RowToColumnarExec(rows)) => step.withNewChildren(Seq(rows))
+        case step @ RustGroupsExec(_, _, _, _, RowToColumnarExec(rows)) => step.withNewChildren(Seq(rows))
       }
     }
   }

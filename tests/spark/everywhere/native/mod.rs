@@ -1,6 +1,9 @@
 //! Rust functions in expressions and over groups.
 
 mod aggregates;
+mod cogroups;
+mod groups;
+mod jobs;
 mod placement;
 mod scalars;
 mod tables;
@@ -23,4 +26,16 @@ fn sorted(frame: &DataFrame) -> Vec<String> {
     let mut rows = rows(frame);
     rows.sort();
     rows
+}
+
+/// A session that sorts any partition of more than one batch, as it would one too large for memory.
+fn sorting_session() -> Spark {
+    let session = spark().new_session().unwrap();
+    session.set_conf("spark.sparkbridge.groups.maxBytes", 1).unwrap();
+    session.set_conf("spark.sql.execution.arrow.maxRecordsPerBatch", 7).unwrap();
+    session
+}
+
+fn one_long(value: usize) -> ArrayRef {
+    array(Int64Array::from(vec![value as i64]))
 }

@@ -1,0 +1,82 @@
+package org.apache.spark.sql.sparkbridge
+
+import org.apache.spark.SparkContext
+import org.apache.spark.network.util.JavaUtils
+import org.apache.spark.rdd.RDD
+import org.apache.spark.sql.catalyst.InternalRow
+import org.apache.spark.sql.catalyst.analysis.MultiInstanceRelation
+import org.apache.spark.sql.catalyst.expressions._
+import org.apache.spark.sql.catalyst.plans.logical.{LogicalPlan, UnaryNode}
+import org.apache.spark.sql.catalyst.plans.physical.{AllTuples, ClusteredDistribution, Distribution}
+import org.apache.spark.sql.execution.{ColumnarToRowExec, SortExec, SparkPlan, UnaryExecNode}
+import org.apache.spark.sql.internal.SQLConf
+import org.apache.spark.sql.types.{Metadata, MetadataBuilder, StructType}
+
+/** Which columns of `input` are what, for `apply/kinds/groups/cursor.rs`. */
+final case class Roles(input: StructType, output: String, identity: Seq[Int], keys: Seq[Int], frames: Seq[Seq[Int]], origin: Option[Int]) {
+
+  /** The roles travel in place of the first column's metadata. */
+  def signature(isSorted: Boolean): Signature = {
+    val roles = new MetadataBuilder().putBoolean("sorted", isSorted)
+    def put(name: String, columns: Seq[Int]) = roles.putLongArray(name, columns.map(_.toLong).toArray)
+    put("identity", identity)
+    put("keys", keys)
+    frames.zip(Seq("first", "second")).foreach { case (columns, name) => put(name, columns) }
+    origin.foreach(column => roles.putLong("origin", column.toLong))
+    if (input.head.metadata != Metadata.empty) roles.putString("metadata", input.head.metadata.json)
+    Signature(Types.toJson(StructType(input.head.copy(metadata = roles.build()) +: input.tail)), output)
+  }
+}
+
+final case class RustGroups(function: RustFunction, roles: Roles, input: Seq[Attribute], output: Seq[Attribute], child: LogicalPlan)
+  extends UnaryNode with MultiInstanceRelation with UsesResources {
+
+  override def resources: Seq[Resource] = function.resources
+  override def producedAttributes: AttributeSet = outputSet
+  override def newInstance(): LogicalPlan = copy(output = output.map(_.newInstance()))
+  override protected def stringArgs: Iterator[Any] = Iterator(function, roles.keys.map(input), output)
+  override protected def withNewChildInternal(newChild: LogicalPlan): RustGroups = copy(child = newChild)
+}
+
+/** Rust groups a partition by hash if it fits in memory. Otherwise Spark sorts it, spilling as it needs to. */
+final case class RustGroupsExec(function: RustFunction, roles: Roles, input: Seq[Attribute], output: Seq[Attribute], child: SparkPlan)
+  extends UnaryExecNode with ArrowOutput {
+
+  private def identity = roles.identity.map(input)
+
+  override def producedAttributes: AttributeSet = outputSet
+  override def requiredChildDistribution: Seq[Distribution] = Seq(if (identity.isEmpty) AllTuples else ClusteredDistribution(identity))
+  override protected def stringArgs: Iterator[Any] = Iterator(function, roles.keys.map(input), output)
+
+  override protected def layouts(): RDD[Layout] = {
+    val (rustFunction, hashed, sorted) = (function, roles.signature(isSorted = false), roles.signature(isSorted = true))
+    val (columns, maxRows, maxBytes) = (ChunkSource.bind(input, child), ChunkSource.maxRows(conf), RustGroupsExec.maxBytes(conf, sparkContext))
+    val whole = columns.map(_.ordinal) == child.output.indices
+    val sort = Some(identity).filter(_.nonEmpty).map(keys => SortExec(keys.map(SortOrder(_, Ascending)), global = false, child))
+    (if (child.supportsColumnar) ColumnarToRowExec(child) else child).execute().mapPartitionsInternal { rows =>
+      def chunks(source: Iterator[InternalRow]) = new RowChunkWriter(source, columns, whole, maxRows)
+      sort.fold(Invocation.start(rustFunction, sorted, chunks(rows))) { sort =>
+        val held = new HeldRows(rows, sort.output, maxRows, maxBytes)
+        if (!rows.hasNext) Invocation.start(rustFunction, hashed, if (whole) held else chunks(held.drain()))
+        else Invocation.start(rustFunction, sorted, chunks(sort.createSorter().sort(held.drain() ++ rows.map(held.toUnsafe))))
+      }
+    }
+  }
+
+  override protected def withNewChildInternal(newChild: SparkPlan): RustGroupsExec = copy(child = newChild)
+}
+
+object RustGroupsExec {
+  /** With the chunk that passes it, this keeps a partition within Arrow's 32-bit offsets. */
+  private val Ceiling = 1L << 30
+
+  /** The rows are held on the heap and then in Rust, where a cluster counts them against the executor's overhead. */
+  private def maxBytes(conf: SQLConf, context: SparkContext): Long = {
+    val (heap, cores) =
+      if (context.isLocal) (Runtime.getRuntime.maxMemory, context.defaultParallelism)
+      else (context.executorMemory.toLong << 20, context.getConf.getInt("spark.executor.cores", 1))
+    val overhead = context.getConf.getSizeAsMb("spark.executor.memoryOverhead", s"${math.max(384, (heap >> 20) / 10)}m") << 20
+    val default = (if (context.isLocal) heap / 8 else math.min(heap / 8, overhead / 2)) / cores
+    math.min(JavaUtils.byteStringAsBytes(conf.getConfString("spark.sparkbridge.groups.maxBytes", default.toString)), Ceiling)
+  }
+}

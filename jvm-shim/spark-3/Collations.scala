@@ -1,0 +1,8 @@
+package org.apache.spark.sql.sparkbridge
+
+import org.apache.spark.sql.catalyst.expressions.Expression
+
+/** Spark 3.5 has no collations. */
+object Collations {
+  def key(text: Expression): Expression = text
+}
