@@ -11,7 +11,7 @@ const MAX_DEPTH: usize = 2000;
 /// Shared subtrees count each time they are used, as they do in Spark.
 const MAX_NODES: usize = 1_000_000;
 
-/// The program, followed by the frames and functions that it refers to.
+/// The program, followed by the JVM objects that it refers to.
 pub(in crate::sql) fn encode(columns: &[Column]) -> Result<Value> {
     let (mut steps, mut sources) = (Vec::new(), Vec::new());
     let mut pending: Vec<_> = columns.iter().map(|column| (column, 1)).collect();
@@ -23,7 +23,7 @@ pub(in crate::sql) fn encode(columns: &[Column]) -> Result<Value> {
             return Err(Error::InvalidArgument(limits));
         }
         steps.push((node.operation, node.children.len(), &node.detail));
-        sources.extend(node.source.iter().map(|source| Value::from(source.object())));
+        sources.extend(node.source.iter().map(|source| Value::from(source.object.clone())));
         pending.extend(node.children.iter().map(|child| (child, depth + 1)));
     }
     // Each parent was visited before its children, and those from right to left.

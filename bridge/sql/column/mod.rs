@@ -6,14 +6,14 @@ mod methods;
 mod operators;
 mod window;
 
-use std::{mem, sync::Arc};
+use std::{any::Any, mem, sync::Arc};
 
 pub(super) use encode::encode;
 pub use literal::{Decimal, Literal};
 use serde_json::Value as Json;
 pub use window::{FrameBound, Window};
 
-use super::{dataframe::DataFrame, native::Udf};
+use super::dataframe::DataFrame;
 use crate::jvm::Object;
 
 /// An expression over a frame's columns. Building one needs no session, and cloning one is cheap.
@@ -36,19 +36,10 @@ struct Node {
 
 /// What a node refers to in the JVM.
 #[derive(Debug)]
-enum Source {
-    /// The frame that a column was taken from.
-    Frame(DataFrame),
-    Function(Udf),
-}
-
-impl Source {
-    fn object(&self) -> Object {
-        match self {
-            Source::Frame(frame) => frame.object(),
-            Source::Function(function) => function.object(),
-        }
-    }
+struct Source {
+    object: Object,
+    /// Whatever keeps the object usable.
+    _owner: Box<dyn Any + Send + Sync>,
 }
 
 // Without recursion: a fold over many terms is a very deep tree.
@@ -77,18 +68,20 @@ impl Column {
         }))
     }
 
-    pub(super) fn of_frame(frame: &DataFrame, name: &str) -> Column {
-        Column(Arc::new(Node {
-            operation: "frameColumn",
-            detail: name.into(),
-            children: Vec::new(),
-            source: Some(Source::Frame(frame.clone())),
-        }))
+    /// A node whose operation also takes `object`, which `owner` keeps usable.
+    pub(super) fn of_object(
+        operation: &'static str,
+        detail: impl Into<Json>,
+        object: Object,
+        owner: impl Any + Send + Sync,
+        children: Vec<Column>,
+    ) -> Column {
+        let source = Some(Source { object, _owner: Box::new(owner) });
+        Column(Arc::new(Node { operation, detail: detail.into(), children, source }))
     }
 
-    pub(super) fn of_udf(function: &Udf, arguments: Vec<Column>) -> Column {
-        let source = Some(Source::Function(function.clone()));
-        Column(Arc::new(Node { operation: "udf", detail: Json::Null, children: arguments, source }))
+    pub(super) fn of_frame(frame: &DataFrame, name: &str) -> Column {
+        Column::of_object("frameColumn", name, frame.object(), frame.clone(), Vec::new())
     }
 }
 

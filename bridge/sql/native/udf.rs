@@ -76,19 +76,19 @@ impl Udf {
 
     /// A call of the function. Its arguments are checked when the column is used on a frame.
     pub fn call(&self, arguments: impl IntoIterator<Item = impl IntoColumn>) -> Column {
-        Column::of_udf(self, columns(arguments))
+        Column::of_object("udf", (), self.callee.clone(), self.clone(), columns(arguments))
     }
 
     /// A call of a function that takes no arguments.
     pub fn call_without_arguments(&self) -> Column {
-        Column::of_udf(self, Vec::new())
+        self.call(Vec::<Column>::new())
     }
 
     /// Names the function for the SQL of the session that made it, replacing any function of that name.
     ///
     /// Child sessions that are made afterwards have it too.
     pub fn register(&self, name: &str) -> Result<()> {
-        self.spark.call_in("Udfs", "register", [self.object().into(), name.into()]).map(drop)
+        self.spark.call_in("Udfs", "register", [self.callee.clone().into(), name.into()]).map(drop)
     }
 
     /// The same function, run in `job`. The job lasts as long as any frame, view or name that calls it.
@@ -101,10 +101,6 @@ impl Udf {
     /// Spark then neither merges nor repeats its calls, and allows them only where it allows `rand()`.
     pub fn nondeterministic(&self) -> Result<Udf> {
         Udf::new(&self.spark, self.definition.clone(), false, self.job.clone())
-    }
-
-    pub(in crate::sql) fn object(&self) -> Object {
-        self.callee.clone()
     }
 }
 

@@ -69,7 +69,7 @@ object Groups {
   /** A sortable value whose bytes are equal exactly where GROUP BY finds `key` equal. It is `key` itself if that will do. */
   private def identityOf(key: Expression): Expression = key.dataType match {
     case FloatType | DoubleType => NormalizeNaNAndZero(key)
-    case _: StringType => Collations.key(key)
+    case _: StringType => Collated.key(key)
     case CalendarIntervalType => Cast(key, StringType)
     case _: UserDefinedType[_] => identityOf(UnwrapUDT(key))
     case _: MapType => SortArray(identityOf(MapEntries(key)), Literal(true))

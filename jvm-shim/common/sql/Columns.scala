@@ -18,10 +18,10 @@ object Columns {
     .filter(_.getParameterTypes.forall(_.isAssignableFrom(classOf[Column])))
     .map(method => (method.getName, method.getParameterCount) -> method).toMap
 
-  /** `encoded` is the program and then the frames and functions that it refers to. */
+  /** `encoded` is the program and then the objects that it refers to. */
   def decode(encoded: Array[AnyRef], session: Session): List[Column] = {
-    val sources = encoded.iterator.drop(1).map(_.asInstanceOf[SessionMember]).map { source =>
-      session.requireOwn(source)
+    val sources = encoded.iterator.drop(1).map { source =>
+      Some(source).collect { case member: SessionMember => session.requireOwn(member) }
       source
     }
     val stack = mutable.ArrayBuffer.empty[Column]
@@ -34,13 +34,14 @@ object Columns {
     stack.toList
   }
 
-  private def build(operation: String, detail: JsonNode, children: List[Column], sources: Iterator[SessionMember]): Column = {
+  private def build(operation: String, detail: JsonNode, children: List[Column], sources: Iterator[AnyRef]): Column = {
     def text = detail.textValue
     def texts = List.tabulate(detail.size)(detail.get(_).textValue)
     def variable(name: String) = UnresolvedNamedLambdaVariable(Seq(name))
     operation match {
       case "column" => functions.col(text)
       case "frameColumn" => sources.next().asInstanceOf[Frame].table.col(text)
+      case "jvmColumn" => sources.next().asInstanceOf[Column]
       case "udf" => Compat.column(sources.next().asInstanceOf[Callee].inColumn(children.map(Compat.expression)))
       case "literal" => Compat.column(literal(detail))
       case "sql" => functions.expr(SqlText.checked(text))

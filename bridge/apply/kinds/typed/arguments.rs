@@ -1,10 +1,10 @@
 //! Reads Rust values out of arrays.
 
-use arrow::{
-    array::{Array, ArrayRef, BinaryArray, BooleanArray, ListArray, PrimitiveArray, StringArray},
-    datatypes::*,
-    temporal_conversions::date32_to_datetime,
+use arrow_array::{
+    Array, ArrayRef, BinaryArray, BooleanArray, ListArray, PrimitiveArray, StringArray,
+    temporal_conversions::date32_to_datetime, types::*,
 };
+use arrow_schema::{DataType, TimeUnit};
 use chrono::{DateTime, NaiveDate, NaiveDateTime, TimeDelta, Utc};
 
 use super::{Fixed, Outcome};

@@ -4,10 +4,8 @@ mod arguments;
 mod results;
 mod row_fn;
 
-use arrow::{
-    array::{ArrayRef, RecordBatch},
-    datatypes::DataType,
-};
+use arrow_array::{ArrayRef, RecordBatch};
+use arrow_schema::DataType;
 
 pub use arguments::UdfArgument;
 pub use results::UdfResult;

@@ -2,14 +2,13 @@
 
 use std::{error::Error, sync::Arc};
 
-use arrow::{
-    array::{
-        ArrayRef, BooleanBuilder, LargeBinaryBuilder, LargeListArray, LargeStringBuilder, NullBufferBuilder,
-        PrimitiveBuilder, StructArray,
-    },
-    buffer::OffsetBuffer,
-    datatypes::*,
+use arrow_array::{
+    ArrayRef, LargeListArray, StructArray,
+    builder::{BooleanBuilder, LargeBinaryBuilder, LargeStringBuilder, PrimitiveBuilder},
+    types::*,
 };
+use arrow_buffer::{NullBufferBuilder, OffsetBuffer};
+use arrow_schema::{DataType, Field, Fields, TimeUnit};
 use chrono::{DateTime, NaiveDate, NaiveDateTime, TimeDelta, TimeZone};
 
 use super::{Fixed, Outcome};

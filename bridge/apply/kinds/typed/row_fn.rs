@@ -1,6 +1,7 @@
 //! Closures of each number of arguments, as one trait.
 
-use arrow::{array::ArrayRef, datatypes::DataType};
+use arrow_array::ArrayRef;
+use arrow_schema::DataType;
 
 use super::{Outcome, UdfArgument};
 
