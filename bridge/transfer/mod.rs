@@ -27,7 +27,7 @@ pub(crate) use schema::{schema_from_json, schema_to_json};
 pub(crate) use slices::conformed_slices;
 pub use stream::BatchStream;
 pub(crate) use types::{MAX_DEPTH, canonical_schema, map, timestamp};
-pub(crate) use upload::upload;
+pub(crate) use upload::{upload, upload_partitions};
 
 #[cfg(not(all(target_endian = "little", target_pointer_width = "64")))]
 compile_error!("sparkbridge needs a 64-bit little-endian target");

@@ -2,7 +2,10 @@
 
 use std::sync::Arc;
 
-use arrow::{array::RecordBatch, datatypes::Schema};
+use arrow::{
+    array::RecordBatch,
+    datatypes::{Schema, SchemaRef},
+};
 
 use super::{canonical_schema, conformed_slices, layout::Layout, schema_to_json};
 use crate::{
@@ -16,29 +19,63 @@ struct Upload {
     bytes: u64,
 }
 
-/// Returns the shim's frame.
+/// Returns the shim's frame, which divides the batches among tasks by their size.
 pub(crate) fn upload(
     session: &Object,
     schema: &Schema,
     input: impl Iterator<Item = Result<RecordBatch>>,
 ) -> Result<Value> {
-    let schema = canonical_schema(schema)?;
-    let (mut batches, mut sizes) = (Vec::new(), Vec::new());
-    for batch in input {
-        for (slice, layout) in conformed_slices(&batch?, &schema)? {
-            batches.push(slice);
-            sizes.push(layout.packed_size() as i64);
-        }
+    let mut slices = Slices::new(schema)?;
+    slices.add(input)?;
+    slices.send(session, Vec::new())
+}
+
+/// Returns the shim's frame, which has one partition for each of `partitions`.
+pub(crate) fn upload_partitions(
+    session: &Object,
+    schema: &Schema,
+    partitions: impl IntoIterator<Item: IntoIterator<Item = RecordBatch>>,
+) -> Result<Value> {
+    let (mut slices, mut firsts) = (Slices::new(schema)?, Vec::new());
+    for partition in partitions {
+        firsts.push(slices.batches.len() as i64);
+        slices.add(partition.into_iter().map(Ok))?;
     }
-    let rows = batches.iter().map(|batch| batch.num_rows() as i64).collect();
-    let registration =
-        Registration::new(Arc::new(Upload { batches, bytes: sizes.iter().sum::<i64>() as u64 }));
-    let frame = session.call(
-        "upload",
-        [registration.id(), schema_to_json(&schema)?.into(), Value::Longs(rows), Value::Longs(sizes)],
-    )?;
-    registration.hand_over();
-    Ok(frame)
+    slices.send(session, firsts)
+}
+
+struct Slices {
+    schema: SchemaRef,
+    batches: Vec<RecordBatch>,
+    sizes: Vec<i64>,
+}
+
+impl Slices {
+    fn new(schema: &Schema) -> Result<Slices> {
+        Ok(Slices { schema: canonical_schema(schema)?, batches: Vec::new(), sizes: Vec::new() })
+    }
+
+    fn add(&mut self, input: impl Iterator<Item = Result<RecordBatch>>) -> Result<()> {
+        for batch in input {
+            for (slice, layout) in conformed_slices(&batch?, &self.schema)? {
+                self.batches.push(slice);
+                self.sizes.push(layout.packed_size() as i64);
+            }
+        }
+        Ok(())
+    }
+
+    fn send(self, session: &Object, firsts: Vec<i64>) -> Result<Value> {
+        let Slices { schema, batches, sizes } = self;
+        let rows = batches.iter().map(|batch| batch.num_rows() as i64).collect();
+        let registration =
+            Registration::new(Arc::new(Upload { batches, bytes: sizes.iter().sum::<i64>() as u64 }));
+        let [rows, sizes, firsts] = [rows, sizes, firsts].map(Value::Longs);
+        let frame = session
+            .call("upload", [registration.id(), schema_to_json(&schema)?.into(), rows, sizes, firsts])?;
+        registration.hand_over();
+        Ok(frame)
+    }
 }
 
 impl Callback for Upload {

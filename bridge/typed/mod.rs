@@ -5,9 +5,11 @@
 //! crate's own because every conversion must be exact or fail, and general ones coerce.
 
 mod bind;
+mod block;
 mod builder;
 mod decimal;
 mod fault;
+mod nested_none;
 mod probe;
 mod read;
 mod rows;
@@ -16,6 +18,7 @@ mod times;
 mod trace;
 mod write;
 
+pub(crate) use block::{Block, blocks, encoded_size};
 pub use decimal::{Decimal, FixedDecimal};
 pub(crate) use rows::{RowReader, RowWriter, Rows};
 pub use rows::{batch_to_rows, rows_to_batch, rows_to_batch_with_schema, schema_of};

@@ -15,7 +15,6 @@ use crate::{error::Result, transfer};
 /// The column of a row that is a single value, as Spark names it.
 pub(super) const VALUE: &str = "value";
 pub(super) const FLATTENED: &str = "`#[serde(flatten)]` hides its fields";
-pub(super) const TWO_NULLS: &str = "`None` and a `Some` of nothing would be the same null";
 
 pub(super) struct Shape {
     pub kind: Kind,

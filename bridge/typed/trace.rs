@@ -12,7 +12,7 @@ use serde::Deserialize;
 use super::{
     fault::{Fault, rust_name},
     probe::{Ask, Question, Request, Stop, ask},
-    shape::{FLATTENED, Kind, Shape, TWO_NULLS},
+    shape::{FLATTENED, Kind, Shape},
 };
 use crate::transfer::MAX_DEPTH;
 
@@ -94,7 +94,7 @@ impl Tracer {
             Request::Newtype => return self.part(0),
             Request::Option => match self.part(0)? {
                 Shape { optional: true, .. } | Shape { kind: Kind::Plain(DataType::Null), .. } => {
-                    Kind::Unsupported(TWO_NULLS)
+                    Kind::Unsupported("`None` and a `Some` of nothing would be the same null")
                 }
                 inner => return Ok(Shape { optional: true, ..inner }),
             },

@@ -62,8 +62,8 @@ final class Session(val spark: Compat.Spark, val engine: Engine, isChild: Boolea
 
   def range(start: Long, end: Long): Frame = frame(spark.range(start, end).toDF())
 
-  def upload(id: Long, schema: String, rows: Array[Long], bytes: Array[Long]): Frame = {
-    val upload = new Upload(RustObject(id), rows, bytes)
+  def upload(id: Long, schema: String, rows: Array[Long], bytes: Array[Long], firsts: Array[Long]): Frame = {
+    val upload = new Upload(RustObject(id), rows, bytes, firsts)
     val table = Compat.tableOf(spark, ArrowRelation(DataTypeUtils.toAttributes(Types.fromJson(schema)), upload))
     Utils.tryWithResource(resources.hold(Set(upload)))(_ => frame(table))
   }

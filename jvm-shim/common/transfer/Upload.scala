@@ -7,21 +7,26 @@ import org.apache.spark.sql.catalyst.expressions.Attribute
 import org.apache.spark.sql.catalyst.plans.logical.{LeafNode, LogicalPlan, Statistics}
 import org.apache.spark.sql.execution.LeafExecNode
 
-/** Batches that `transfer/upload.rs` keeps, with each one's row count and size. */
-final class Upload(val rust: RustObject, @transient val rows: Array[Long], @transient val bytes: Array[Long])
+/** Batches that `transfer/upload.rs` keeps, with each one's row count and size. `firsts`, unless empty, has each task's first batch. */
+final class Upload(val rust: RustObject, @transient val rows: Array[Long], @transient val bytes: Array[Long], @transient val firsts: Array[Long])
   extends Resource with Serializable {
 
   override def release(): Unit = Upload.readers.whenUnused(rust)(rust.release())
 
   override def toString: String = s"Arrow#${rust.id}"
 
-  /** Consecutive batches for each task: enough tasks to use every core, but none tiny or huge. */
+  /** Consecutive batches for each task. */
   def partitions(cores: Int): Seq[Range] = {
+    val starts = if (firsts.isEmpty) startsBySize(cores) else firsts.map(_.toInt).toVector
+    starts.zip(starts.tail :+ bytes.length).map { case (start, end) => start until end }
+  }
+
+  /** Enough tasks to use every core, but none tiny or huge. */
+  private def startsBySize(cores: Int): Seq[Int] = {
     val total = bytes.sum
     val target = math.min(math.max(total / cores + 1, Upload.MinTaskBytes), Upload.MaxTaskBytes)
     val tasks = bytes.scanLeft(0L)(_ + _).init.map(_ / target)
-    val starts = 0 +: tasks.indices.drop(1).filter(batch => tasks(batch) != tasks(batch - 1))
-    starts.zip(starts.tail :+ bytes.length).map { case (start, end) => start until end }
+    0 +: tasks.indices.drop(1).filter(batch => tasks(batch) != tasks(batch - 1))
   }
 }
 
