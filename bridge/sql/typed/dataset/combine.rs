@@ -125,14 +125,32 @@ where
     }
 }
 
-/// Calls `merge` with each group's number and blocks, which must be adjacent.
-pub(super) fn by_group<R>(
-    blocks: impl Iterator<Item = Block>,
-    mut merge: impl FnMut(i64, &mut dyn Iterator<Item = Block>) -> R,
-) -> impl Iterator<Item = R> {
-    let mut blocks = blocks.peekable();
-    iter::from_fn(move || {
-        let group = blocks.peek()?.group;
-        Some(merge(group, &mut iter::from_fn(|| blocks.next_if(|block| block.group == group))))
-    })
+/// The step after a shuffle, in which each group's blocks are adjacent.
+#[derive(Clone, Copy)]
+pub(super) struct Merge<M, F>(pub M, pub F);
+
+impl<C, I, F> Adapter<Block> for Merge<Marker<C>, F>
+where
+    C: DeserializeOwned + 'static,
+    F: Fn(&C, i64, &mut dyn Iterator<Item = Block>) -> FunctionResult<I> + Copy + Send + Sync + 'static,
+    I: IntoIterator + 'static,
+{
+    type Context = C;
+    type Item = I::Item;
+
+    fn adapt(
+        self,
+        context: C,
+        input: impl Iterator<Item = Block> + 'static,
+        failure: Failure,
+    ) -> impl Iterator<Item = I::Item> + 'static {
+        let mut blocks = input.peekable();
+        let groups = iter::from_fn(move || {
+            let group = blocks.peek()?.group;
+            let merged =
+                self.1(&context, group, &mut iter::from_fn(|| blocks.next_if(|block| block.group == group)));
+            failure.catch(merged).filter(|_| failure.is_clear())
+        });
+        groups.flatten()
+    }
 }

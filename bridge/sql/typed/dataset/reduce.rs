@@ -5,9 +5,9 @@ use std::{hash::Hash, marker::PhantomData};
 use serde::{Serialize, de::DeserializeOwned};
 
 use super::{
-    Dataset, Elements, Steps,
-    adapters::{Each, Flatten, Fold},
-    combine::{Combine, Table, by_group},
+    Dataset, Steps,
+    adapters::{Each, Fold},
+    combine::{Combine, Merge, Table},
     steps::{FrameRows, Marker},
 };
 use crate::{
@@ -51,19 +51,19 @@ where
     {
         let (name, context) = ("reduce_by_key", Some(Context::new(context)?));
         let combined = self.step(name, context.clone(), Combine(Marker::<C>::default(), combine));
-        let merge = move |context: C, blocks: Elements<Block>| {
-            Ok(by_group(blocks, move |_, blocks| {
+        Ok(gathered(&combined.rows("shuffle", None)?)?.merge_groups(
+            name,
+            context,
+            move |context: &C, _, blocks| {
                 let mut table = Table::<K, V>::new();
                 for block in blocks {
                     for pair in block.values()? {
-                        table.add(pair, |left, right| combine(&context, left, right))?;
+                        table.add(pair, |left, right| combine(context, left, right))?;
                     }
                 }
                 Ok(table.into_pairs())
-            }))
-        };
-        let tables = gathered(&combined.rows("shuffle", None)?)?.whole(name, context, merge);
-        Ok(tables.unwrapped().then(Flatten))
+            },
+        ))
     }
 }
 
@@ -117,12 +117,6 @@ impl<S: Steps<Item: Serialize + DeserializeOwned>> Dataset<S> {
             let partition = i64::from(Task::current()?.partition_id());
             Ok(Some(Block::of(&result, partition / width, partition)?))
         };
-        let merge = move |width: i64, blocks: Elements<Block>| {
-            Ok(by_group(blocks, move |group, blocks| {
-                Ok(fold(blocks)?.map(|result| Block::of(&result, group / width, group)).transpose()?)
-            }))
-        };
-
         let numbered = Each(Marker::<i64>::default(), numbered);
         let partial = self.then(Fold(combine)).step("reduce", context.clone(), numbered);
         let (mut results, mut count) = (partial.rows("send", None)?, partitions);
@@ -130,8 +124,13 @@ impl<S: Steps<Item: Serialize + DeserializeOwned>> Dataset<S> {
             if count <= width as usize {
                 break;
             }
-            let merged =
-                gathered(&results)?.whole("reduce", context.clone(), merge).unwrapped().then(Flatten);
+            let merged = gathered(&results)?.merge_groups(
+                "reduce",
+                context.clone(),
+                move |width: &i64, group, blocks| {
+                    Ok(fold(blocks)?.map(|result| Block::of(&result, group / width, group)).transpose()?)
+                },
+            );
             (results, count) = (merged.rows("send", None)?, count.div_ceil(width as usize));
         }
         let mut results = results.collect_as::<Block>()?;
@@ -144,8 +143,20 @@ fn gathered(blocks: &DataFrame) -> Result<Dataset<FrameRows<Block>>> {
     Ok(Dataset::new(blocks.derived(blocks.call_in("Datasets", "gather", [])?)?, FrameRows(PhantomData)))
 }
 
-impl<T: 'static, S: Steps<Item = FunctionResult<T>>> Dataset<S> {
-    fn unwrapped(&self) -> Dataset<impl Steps<Item = T> + use<T, S>> {
-        self.then(Each(Marker::<()>::default(), |(): &(), result: FunctionResult<T>| result.map(Some)))
+impl Dataset<FrameRows<Block>> {
+    /// The step after the shuffle: `merge` gets each group's number and blocks.
+    #[track_caller]
+    fn merge_groups<C, I, F>(
+        &self,
+        name: &str,
+        context: Option<Context>,
+        merge: F,
+    ) -> Dataset<impl Steps<Item = I::Item> + use<C, I, F>>
+    where
+        C: DeserializeOwned + 'static,
+        F: Fn(&C, i64, &mut dyn Iterator<Item = Block>) -> FunctionResult<I> + Copy + Send + Sync + 'static,
+        I: IntoIterator + 'static,
+    {
+        self.step(name, context, Merge(PhantomData, merge))
     }
 }

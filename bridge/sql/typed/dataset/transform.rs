@@ -148,7 +148,7 @@ impl<S: Steps> Dataset<S> {
     }
 
     #[track_caller]
-    pub(super) fn whole<C, I, F>(
+    fn whole<C, I, F>(
         &self,
         name: &str,
         context: Option<Context>,

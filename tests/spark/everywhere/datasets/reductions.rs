@@ -77,3 +77,12 @@ fn reduce_keeps_order_in_one_stage_or_a_tree() {
     assert_fails(letters.tree_reduce(0, bracket), &["at least 1"]);
     assert_eq!(spark().parallelize(0..0).unwrap().reduce(i32::max).unwrap(), None);
 }
+
+#[test]
+fn many_partitions_make_a_tree_unasked() {
+    // Sixteen groups of at most 17, where one stage would chain all 257.
+    let leaves = spark().parallelize_into([(1, 0); 257], 257).unwrap();
+    let (count, height) =
+        leaves.reduce(|left, right| (left.0 + right.0, 1 + i32::max(left.1, right.1))).unwrap().unwrap();
+    assert_eq!((count, height), (257, 16 + 15));
+}
