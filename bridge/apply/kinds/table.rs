@@ -22,6 +22,10 @@ const ROWS_PER_BATCH: usize = 8192;
 /// What a table function returns: an iterator or collection of rows, or a `Result` of one.
 ///
 /// A row is a tuple of [`UdfResult`]s, a single one, or a `Result` of either. `Kind` is inferred.
+#[diagnostic::on_unimplemented(
+    message = "a table function cannot return `{Self}`",
+    note = "return an iterator, Vec, array or Option of rows, or a Result of one"
+)]
 pub trait TableRows<Kind> {
     /// One row.
     type Row: UdfResult;

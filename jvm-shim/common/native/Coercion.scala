@@ -5,7 +5,7 @@ import java.math.{BigDecimal, MathContext}
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.analysis.TypeCheckResult
 import org.apache.spark.sql.catalyst.analysis.TypeCheckResult.{TypeCheckFailure, TypeCheckSuccess}
-import org.apache.spark.sql.catalyst.expressions.{BoundReference, Cast, EvalMode, Expression, UnaryExpression}
+import org.apache.spark.sql.catalyst.expressions.{BoundReference, Cast, EvalMode, Expression, NamedArgumentExpression, UnaryExpression}
 import org.apache.spark.sql.catalyst.expressions.codegen.CodegenFallback
 import org.apache.spark.sql.internal.SQLConf
 import org.apache.spark.sql.types._
@@ -42,6 +42,8 @@ object Coercion {
   def check(label: String, arguments: Seq[Expression], declared: StructType): TypeCheckResult =
     if (arguments.size != declared.size) {
       TypeCheckFailure(s"the function of $label takes (${declared.map(_.dataType.sql).mkString(", ")}), but was given ${arguments.size} arguments")
+    } else if (arguments.exists(_.isInstanceOf[NamedArgumentExpression])) {
+      TypeCheckFailure(s"the function of $label takes its arguments by position, not by name")
     } else {
       arguments.map(_.dataType).zip(declared.map(_.dataType)).zipWithIndex.collectFirst {
         case ((from, to), index) if !isLossless(from, to) && !isCheckable(from, to) =>

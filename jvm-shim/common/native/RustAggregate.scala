@@ -7,6 +7,7 @@ import org.apache.spark.sql.catalyst.analysis.TypeCheckResult
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.expressions.aggregate.{AggregateExpression, TypedImperativeAggregate}
 import org.apache.spark.sql.catalyst.plans.logical.{Aggregate, LogicalPlan, Project, Window}
+import org.apache.spark.sql.catalyst.rules.Rule
 import org.apache.spark.sql.catalyst.trees.TreePattern
 import org.apache.spark.sql.catalyst.util.GenericArrayData
 import org.apache.spark.sql.types._
@@ -20,6 +21,8 @@ final class Udaf(compacting: RustFunction, finishing: RustFunction, val argument
   private val items = new StructType().add("items", ArrayType(item))
   val compact = new Udf(compacting, items, result.copy(dataType = BinaryType), deterministic)
   val finish = new Udf(finishing, items, result, deterministic)
+
+  def resources: Seq[Resource] = compacting.resources ++ finishing.resources
 }
 
 /** What a group has gathered. The first item may be the state that all earlier ones were compacted into. */
@@ -45,7 +48,7 @@ final case class RustAggregate(
 
   override val nodePatterns: Seq[TreePattern.TreePattern] = Seq(Lowering.Pattern)
 
-  override def resources: Seq[Resource] = udaf.finish.function.resources
+  override def resources: Seq[Resource] = udaf.resources
   override def dataType: DataType = if (isSplit) ArrayType(udaf.item) else udaf.finish.result.dataType
   override def nullable: Boolean = true
   override lazy val deterministic: Boolean = udaf.finish.deterministic && children.forall(_.deterministic)
@@ -119,6 +122,17 @@ object RustAggregate {
         finish(gatherings.last.toAttribute)
       }.asInstanceOf[NamedExpression])
       Project(node.child.output ++ finished, node.copy(windowExpressions = gatherings.toList))
+  }
+
+  /**
+   * Spark takes an aggregate to be null for a correlated subquery's empty groups, unless it knows a constant.
+   * Once split, that null is what was gathered, and it finishes as the state of no rows.
+   */
+  object SplitInSubqueries extends Rule[LogicalPlan] {
+    override def apply(plan: LogicalPlan): LogicalPlan =
+      plan.transformAllExpressionsWithPruning(_.containsAllPatterns(Lowering.Pattern, TreePattern.PLAN_EXPRESSION)) {
+        case subquery: SubqueryExpression => subquery.withNewPlan(subquery.plan.transformUpWithSubqueries(split))
+      }
   }
 
   private object Whole {

@@ -1,6 +1,6 @@
 package org.apache.spark.sql.sparkbridge
 
-import org.apache.spark.SparkContext
+import org.apache.spark.{SparkContext, SparkEnv}
 import org.apache.spark.network.util.JavaUtils
 import org.apache.spark.rdd.RDD
 import org.apache.spark.sql.catalyst.InternalRow
@@ -9,7 +9,6 @@ import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.plans.logical.{LogicalPlan, UnaryNode}
 import org.apache.spark.sql.catalyst.plans.physical.{AllTuples, ClusteredDistribution, Distribution}
 import org.apache.spark.sql.execution.{ColumnarToRowExec, SortExec, SparkPlan, UnaryExecNode}
-import org.apache.spark.sql.internal.SQLConf
 import org.apache.spark.sql.types.{Metadata, MetadataBuilder, StructType}
 
 /** Which columns of `input` are what, for `apply/kinds/groups/cursor.rs`. */
@@ -50,13 +49,14 @@ final case class RustGroupsExec(function: RustFunction, roles: Roles, input: Seq
 
   override protected def layouts(): RDD[Layout] = {
     val (rustFunction, hashed, sorted) = (function, roles.signature(isSorted = false), roles.signature(isSorted = true))
-    val (columns, maxRows, maxBytes) = (ChunkSource.bind(input, child), ChunkSource.maxRows(conf), RustGroupsExec.maxBytes(conf, sparkContext))
+    val (columns, maxRows, setting) = (ChunkSource.bind(input, child), ChunkSource.maxRows(conf), Option(conf.getConfString(RustGroupsExec.MaxBytes, null)))
+    val (maxBytes, isLocal) = (setting.map(JavaUtils.byteStringAsBytes), sparkContext.isLocal)
     val whole = columns.map(_.ordinal) == child.output.indices
     val sort = Some(identity).filter(_.nonEmpty).map(keys => SortExec(keys.map(SortOrder(_, Ascending)), global = false, child))
     (if (child.supportsColumnar) ColumnarToRowExec(child) else child).execute().mapPartitionsInternal { rows =>
       def chunks(source: Iterator[InternalRow]) = new RowChunkWriter(source, columns, whole, maxRows)
       sort.fold(Invocation.start(rustFunction, sorted, chunks(rows))) { sort =>
-        val held = new HeldRows(rows, sort.output, maxRows, maxBytes)
+        val held = new HeldRows(rows, sort.output, maxRows, math.min(maxBytes.getOrElse(RustGroupsExec.defaultMaxBytes(isLocal)), RustGroupsExec.Ceiling))
         if (!rows.hasNext) Invocation.start(rustFunction, hashed, if (whole) held else chunks(held.drain()))
         else Invocation.start(rustFunction, sorted, chunks(sort.createSorter().sort(held.drain() ++ rows.map(held.toUnsafe))))
       }
@@ -67,16 +67,19 @@ final case class RustGroupsExec(function: RustFunction, roles: Roles, input: Seq
 }
 
 object RustGroupsExec {
+  private val MaxBytes = "spark.sparkbridge.groups.maxBytes"
+
   /** With the chunk that passes it, this keeps a partition within Arrow's 32-bit offsets. */
   private val Ceiling = 1L << 30
 
   /** The rows are held on the heap and then in Rust, where a cluster counts them against the executor's overhead. */
-  private def maxBytes(conf: SQLConf, context: SparkContext): Long = {
-    val (heap, cores) =
-      if (context.isLocal) (Runtime.getRuntime.maxMemory, context.defaultParallelism)
-      else (context.executorMemory.toLong << 20, context.getConf.getInt("spark.executor.cores", 1))
-    val overhead = context.getConf.getSizeAsMb("spark.executor.memoryOverhead", s"${math.max(384, (heap >> 20) / 10)}m") << 20
-    val default = (if (context.isLocal) heap / 8 else math.min(heap / 8, overhead / 2)) / cores
-    math.min(JavaUtils.byteStringAsBytes(conf.getConfString("spark.sparkbridge.groups.maxBytes", default.toString)), Ceiling)
+  private def defaultMaxBytes(isLocal: Boolean): Long = {
+    val (conf, heap) = (SparkEnv.get.conf, Runtime.getRuntime.maxMemory)
+    if (isLocal) heap / 8 / math.max(SparkContext.numDriverCores(conf.get("spark.master")), 1)
+    else {
+      val overhead = conf.getSizeAsMb("spark.executor.memoryOverhead", s"${math.max(384, (heap >> 20) / 10)}m") << 20
+      // A standalone executor takes all the cores unless it is told otherwise.
+      math.min(heap / 8, overhead / 2) / conf.getInt("spark.executor.cores", Runtime.getRuntime.availableProcessors)
+    }
   }
 }

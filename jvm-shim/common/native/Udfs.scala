@@ -52,7 +52,7 @@ object Udfs {
     require(names.isEmpty)
     val (compact, finish) = (functions(0).asInstanceOf[RustFunction], functions(1).asInstanceOf[RustFunction])
     val udaf = new Udaf(compact, finish, Types.fromJson(arguments), Types.fromJson(result).head, deterministic)
-    new Callee(session, "udaf", finish.resources, (name, values) => RustAggregate(udaf, name, Literal(true) +: values))
+    new Callee(session, "udaf", udaf.resources, (name, values) => RustAggregate(udaf, name, Literal(true) +: values))
   }
 
   def register(session: Session, callee: Callee, name: String): Unit = {

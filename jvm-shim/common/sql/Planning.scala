@@ -10,6 +10,7 @@ import org.apache.spark.sql.execution._
 /** Teaches Spark's planner the shim's nodes. */
 object Planning {
   def install(extensions: SparkSessionExtensions): Unit = {
+    extensions.injectPlanNormalizationRule(_ => RustAggregate.SplitInSubqueries)
     extensions.injectPreCBORule(_ => Lowering)
     extensions.injectPlannerStrategy(_ => Strategy)
     extensions.injectPlannerStrategy(_ => RustCallExec.Strategy)

@@ -19,14 +19,26 @@ fn it_stands_wherever_a_built_in_does() {
     for query in [
         "select k, {f}(x), count(*), max(id), {f}(id) filter (where x > 9) + 1 from t group by rollup(k) having {f}(x) > 0",
         "select many, {f}(x), {f}(distinct k), count(distinct x) from t group by many",
-        "select {f}(x) from t where id * id < 0",
         "select {f}(x) over (partition by k order by id), {f}(x) over (partition by k), rank() over (partition by k order by id) from t where id < 900",
-        "select id, (select {f}(x) from t where k = r.id) from range(4) r",
     ] {
         let query = format!("{table} {query}");
         let expected = sorted(&sql(&query.replace("{f}", "sum")));
         assert_eq!(sorted(&calling(&[("f", &total())], &query).unwrap()), expected, "{query}");
     }
+}
+
+#[test]
+fn no_rows_finish_as_the_initial_state() {
+    let count = spark().udaf(
+        || 0_i64,
+        |count: &mut i64, _: i64| *count += 1,
+        |count, more| *count += more,
+        |count| count,
+    );
+    let query = "with t as (select id from range(0, 2, 1, 1))
+        select id, (select {count}(id) from t where id = r.id), l.n, (select {count}(id) from t where id * id < 0)
+        from range(1, 3, 1, 1) r, lateral (select {count}(id) as n from t where id = r.id) l";
+    assert_eq!(sorted(&calling(&[("count", &count.unwrap())], query).unwrap()), ["1|1|1|0", "2|0|0|0"]);
 }
 
 #[test]

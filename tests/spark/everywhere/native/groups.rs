@@ -14,12 +14,20 @@ fn summary(_key: RecordBatch, group: RecordBatch) -> FunctionResult {
     Ok(batch([("rows", one_long(group.num_rows())), ("total", one_long(total as usize))]))
 }
 
+/// The frames hold the same rows.
 #[track_caller]
-fn assert_groups_as_sql(frame: &DataFrame, keys: &[&str]) {
-    let groups = frame.group_by(keys.iter().map(expr));
-    let expected = groups.agg([expr("count(*) as rows"), expr("nvl(sum(id), 0) as total")]).unwrap();
-    let applied = groups.gapply("rows long, total long", summary).unwrap();
-    assert_eq!(sorted(&applied), sorted(&expected.select(["rows", "total"]).unwrap()), "{keys:?}");
+fn assert_groups_as_sql(frames: &[DataFrame], keys: &[&str]) {
+    let groups = |frame: &DataFrame| frame.group_by(keys.iter().map(expr));
+    let expected =
+        groups(&frames[0]).agg([expr("count(*) as rows"), expr("nvl(sum(id), 0) as total")]).unwrap();
+    let expected = sorted(&expected.select(["rows", "total"]).unwrap());
+    for frame in frames {
+        assert_eq!(
+            sorted(&groups(frame).gapply("rows long, total long", summary).unwrap()),
+            expected,
+            "{keys:?}"
+        );
+    }
 }
 
 #[test]
@@ -51,11 +59,10 @@ fn groups_are_those_of_group_by() {
         cases.push(vec!["collate(s, 'UTF8_LCASE_RTRIM')", "array(struct(collate(s, 'UNICODE_CI')))"]);
         cases.push(vec!["if(id % 2 = 0, map(1, nvl(x, 9), 2, 0D), map(2, 0D, 1, nvl(x, 9)))"]);
     }
-    for session in [spark().clone(), sorting_session()] {
-        let frame = session.create_dataframe(source.clone()).unwrap();
-        cases.iter().for_each(|keys| assert_groups_as_sql(&frame, keys));
-    }
-    let nothing = upload(&source).filter(expr("id * id < 0")).unwrap();
+    let frames =
+        [spark().clone(), sorting_session()].map(|session| session.create_dataframe(source.clone()).unwrap());
+    cases.iter().for_each(|keys| assert_groups_as_sql(&frames, keys));
+    let nothing = [frames[0].filter(expr("id * id < 0")).unwrap()];
     [&["s"][..], &[]].into_iter().for_each(|keys| assert_groups_as_sql(&nothing, keys));
 }
 

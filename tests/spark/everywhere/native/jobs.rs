@@ -2,9 +2,9 @@
 
 use std::{fs, path::PathBuf};
 
-use sparkbridge::Job;
+use sparkbridge::{Counter, Job};
 
-use super::sorted;
+use super::{calling, sorted};
 use crate::support::*;
 
 fn job_with(model: &str) -> Job {
@@ -77,4 +77,42 @@ fn foreach_partition_runs_once_for_each_partition() {
         ids.foreach_partition(|_| Err("no sink".into())),
         &["no sink", &format!("foreach_partition at {}", file!())],
     );
+}
+
+#[test]
+fn counters_count_in_calls_by_batch_and_by_row() {
+    let counter = spark().counter().unwrap();
+    let counted = spark()
+        .udf_with(&counter, |counter: &Counter, x: i64| {
+            counter.add(1);
+            x
+        })
+        .unwrap();
+    let query = "select {f}(id), transform(array(id, id), x -> {f}(x)) from range(0, 10, 1, 2)";
+    assert_eq!(rows(&calling(&[("f", &counted)], query).unwrap()).len(), 10);
+    assert_eq!(counter.value().unwrap(), 30);
+}
+
+#[test]
+fn each_kind_reports_how_its_function_ended() {
+    /// An abort would end the test run if the function ran directly.
+    fn die<T>() -> T {
+        assert!(place() != Place::Direct, "no worker");
+        std::process::abort()
+    }
+    let one = sql("select * from range(0, 1, 1, 1)");
+    let (table, aggregate) = (
+        spark().udtf(["n"], |_: i64| die::<Vec<i32>>()),
+        spark().udaf(|| 0, |_: &mut i32, _: i64| die::<()>(), |_, _| (), |n| n),
+    );
+    let outcomes = [
+        ("udf", one.select([spark().udf(|_: i64| die::<i32>()).unwrap().call(["id"])])),
+        ("udtf", one.select([table.unwrap().call(["id"])])),
+        ("udaf", one.agg([aggregate.unwrap().call(["id"])])),
+        ("gapply", one.group_by(["id"]).gapply("id long", |_, _| die())),
+    ];
+    let reason = if place() == Place::Direct { "no worker" } else { "SIGABRT" };
+    for (kind, frame) in outcomes {
+        assert_fails(frame.unwrap().collect(), &[reason, &format!("{kind} at {}", file!()), "partition 0"]);
+    }
 }

@@ -7,6 +7,7 @@ mod jobs;
 mod placement;
 mod scalars;
 mod tables;
+mod types;
 
 use sparkbridge::Udf;
 

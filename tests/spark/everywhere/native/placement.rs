@@ -73,6 +73,17 @@ fn where_no_batch_can_form_it_runs_by_row() {
 }
 
 #[test]
+fn in_a_view_a_cache_and_a_write() {
+    let (directory, ids) = (tempfile::tempdir().unwrap(), sql("select * from range(1, 4, 1, 1)"));
+    let cached = ids.select([share().call(["id"]).alias("id")]).unwrap().cache().unwrap();
+    let twice = cached.select([share().call(["id"]).alias("id")]).unwrap();
+    let joined = over(&twice, "select a.id from {} a join {} b on a.id = b.id + 1");
+    joined.write().parquet(directory.path().join("t")).unwrap();
+    assert_eq!(sorted(&spark().read().parquet(directory.path().join("t")).unwrap()), ["2", "3"]);
+    cached.unpersist().unwrap();
+}
+
+#[test]
 fn over_files_it_sees_partition_columns_and_keeps_file_names() {
     let directory = tempfile::tempdir().unwrap();
     let path = directory.path().join("t").to_string_lossy().into_owned();

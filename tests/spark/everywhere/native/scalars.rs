@@ -63,7 +63,22 @@ fn arguments_convert_exactly_or_not_at_all() {
     {
         assert_fails(call(function, value), &["argument 1", "cast it first", file!()]);
     }
+    assert_fails(calling(&[("int", &int)], "select {int}(x => 1)"), &["by position"]);
     assert_fails(sql("select 1").select([int.call_without_arguments()]), &["takes (INT)", "given 0"]);
+}
+
+#[test]
+fn random_integers_pass_as_doubles_only_if_they_survive() {
+    let (mut random, double) = (fastrand::Rng::with_seed(2), spark().udf(|x: f64| x as i64).unwrap());
+    let values = (0..500).map(|_| random.i64(..) >> random.u32(..30) << random.u32(..30));
+    let (exact, inexact): (Vec<_>, Vec<_>) =
+        values.partition(|value| *value as f64 as i128 == i128::from(*value));
+    let through = |values: &[i64]| {
+        let frame = upload(&batch([("x", array(Int64Array::from(values.to_vec())))]));
+        frame.select([double.call(["x"])]).unwrap().collect()
+    };
+    assert_eq!(longs(&through(&exact).unwrap()), exact);
+    assert_fails(through(&inexact), &[&inexact[0].to_string(), "cannot hold exactly"]);
 }
 
 #[test]
@@ -145,8 +160,5 @@ fn failures_name_their_cause_and_place() {
         spark().arrow_udf("s string", "string", |batch| Ok(batch["s"].slice(0, 0))),
         &["0 values for 1 rows"],
     );
-    if place() != Place::Direct {
-        fails(spark().udf(|_: &str| -> bool { std::process::abort() }), &["SIGABRT", "partition 0"]);
-    }
     assert_eq!(rows(&one.select([spark().udf(|s: &str| s.len()).unwrap().call(["s"])]).unwrap()), ["1"]);
 }
