@@ -1,6 +1,8 @@
 package org.apache.spark.sql.sparkbridge
 
 import org.apache.spark.sql.catalyst.plans.logical.{LogicalPlan, Range, RepartitionOperation}
+import org.apache.spark.sql.execution.SparkPlan
+import org.apache.spark.sql.execution.adaptive.AdaptiveSparkPlanExec
 import org.apache.spark.sql.execution.columnar.InMemoryRelation
 
 /** What `sql/typed/dataset` calls. */
@@ -21,7 +23,12 @@ object Datasets {
       case shuffle: RepartitionOperation => shuffle.numPartitions.toLong
       case range: Range => range.numSlices.fold(cores)(_.toLong)
       case ArrowRelation(_, upload) => upload.partitions(cores.toInt).size.toLong
-      case cached: InMemoryRelation => estimate(cached.cacheBuilder.logicalPlan)
+      case cached: InMemoryRelation =>
+        val filling = cached.cachedPlan match {
+          case adaptive: AdaptiveSparkPlanExec => adaptive.inputPlan
+          case plain => plain
+        }
+        filling.collectFirst(Function.unlift((node: SparkPlan) => node.logicalLink)).fold(cores)(estimate)
       case _ if plan.children.isEmpty => (plan.stats.sizeInBytes / bytesPerTask).min(BigInt(MostGuessed)).toLong.max(cores)
       case _ => plan.children.map(estimate).sum
     }
