@@ -2,7 +2,7 @@
 //! On request it also hashes the program's sources, by which a separately built worker is matched to its driver.
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
-    println!("cargo::rerun-if-changed=jvm-shim");
+    println!("cargo::rerun-if-changed=build.rs");
     #[cfg(feature = "host")]
     host::run()?;
     Ok(())
@@ -15,6 +15,7 @@ mod host {
     use walkdir::{DirEntry, WalkDir};
 
     pub fn run() -> Result<(), Box<dyn Error>> {
+        println!("cargo::rerun-if-changed=jvm-shim");
         let own = env::var("CARGO_MANIFEST_DIR")?;
         let mut hash = embed_shim(&Path::new(&own).join("jvm-shim"))?;
         println!("cargo::rerun-if-env-changed=SPARKBRIDGE_SOURCES");

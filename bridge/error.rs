@@ -74,7 +74,7 @@ pub enum Error {
 
     /// An Arrow reader or kernel failed.
     #[error(transparent)]
-    Arrow(std::sync::Arc<arrow::error::ArrowError>),
+    Arrow(std::sync::Arc<arrow_schema::ArrowError>),
 
     /// A file or process operation failed.
     #[error("{message}")]

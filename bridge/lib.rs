@@ -1,31 +1,46 @@
 #![doc = include_str!("../README.md")]
+// A package uses only part of the code that it shares with the host.
+#![cfg_attr(not(feature = "host"), allow(dead_code, unused_imports))]
 
 mod apply;
 mod error;
+#[cfg(feature = "host")]
 mod jvm;
+#[cfg(feature = "host")]
 mod launch;
+#[cfg(feature = "host")]
 mod sql;
+#[cfg(feature = "host")]
 mod transfer;
+#[cfg(feature = "host")]
 mod typed;
 
 pub use apply::*;
 /// The version of arrow-rs that batches are made of.
+#[cfg(feature = "kernels")]
 pub use arrow;
+#[cfg(not(feature = "kernels"))]
+#[path = "light_arrow.rs"]
+pub mod arrow;
 /// The version of chrono that date and time constants are made of.
 pub use chrono;
 pub use error::{Error, Result, SparkError};
+#[cfg(feature = "host")]
 pub use launch::DEFAULT_SPARK_VERSION;
+#[cfg(feature = "host")]
 pub use sql::*;
+#[cfg(feature = "host")]
 pub use transfer::BatchStream;
 
 /// The names that most programs need.
 pub mod prelude {
-    pub use arrow::array::{AsArray, RecordBatch};
+    pub use arrow_array::{RecordBatch, cast::AsArray};
 
+    #[cfg(feature = "host")]
     pub use crate::{
-        Column, DataFrame, FrameBound, FunctionResult, JoinType, Package, Partition, SaveMode, Spark, Task,
-        Window, col, expr, functions, lit,
+        Column, DataFrame, FrameBound, JoinType, Package, SaveMode, Spark, Window, col, expr, functions, lit,
     };
+    pub use crate::{Export, FunctionResult, Partition, Task};
 }
 
 /// Compiles the manual's examples.

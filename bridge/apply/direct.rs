@@ -6,7 +6,7 @@ use std::{
     sync::{Arc, LazyLock},
 };
 
-use super::{handles, run::Run};
+use super::{library, run::Run};
 use crate::{
     error::{Error, Result},
     jvm::{Arguments, Callback, Object, Registration, Value},
@@ -42,7 +42,7 @@ pub(crate) fn direct_runner() -> Value {
 impl Callback for Runner {
     fn call(&self, method: &str, mut arguments: Arguments) -> Result<Value> {
         if method == "forget" {
-            handles::forget(&arguments.take::<String>()?);
+            library::forget_everywhere(&arguments.take::<String>()?);
             return Ok(Value::Null);
         }
         let id: i64 = arguments.take()?;

@@ -17,6 +17,9 @@ pub(crate) struct Function {
     /// Compiled once per user function, with that function inlined.
     trampoline: Address<(Context, Partition), FunctionResult<Output>>,
     context: Context,
+    /// The job that holds the library, if this calls into one. It runs in that job, on workers that serve no other.
+    #[serde(skip)]
+    pub package_job: Option<Arc<Handle>>,
     #[serde(skip)]
     shipped_copies: Arc<Mutex<Vec<Handle>>>,
 }
@@ -37,6 +40,7 @@ impl Function {
         Ok(Function {
             trampoline: Address::of(trampoline),
             context: Context::new(context)?,
+            package_job: None,
             shipped_copies: Arc::default(),
         })
     }

@@ -1,15 +1,10 @@
 //! Unpacks a job's bundle on an executor, once, however many tasks and workers ask at the same time.
 
-use std::{
-    fs::{self, DirBuilder, File},
-    io::{self, BufReader},
-    os::unix::fs::DirBuilderExt,
-    path::PathBuf,
-};
+use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use crate::error::{IoContext, Result};
+use crate::error::Result;
 
 /// The shim deletes the bundle and everything whose name starts with the bundle's.
 #[derive(Debug, Serialize, Deserialize)]
@@ -21,14 +16,25 @@ pub(super) struct JobDirectory {
 impl JobDirectory {
     pub fn unpacked(&self) -> Result<PathBuf> {
         let directory = self.bundle.with_extension("dir");
+        // A package was loaded from the directory, so it never has to unpack it.
+        #[cfg(feature = "host")]
         if !directory.exists() {
+            use crate::error::IoContext;
+
             self.unpack(&directory)
                 .doing(|| format!("unpack the job's packages into {}", directory.display()))?;
         }
         Ok(directory)
     }
 
-    fn unpack(&self, directory: &PathBuf) -> io::Result<()> {
+    #[cfg(feature = "host")]
+    fn unpack(&self, directory: &PathBuf) -> std::io::Result<()> {
+        use std::{
+            fs::{self, DirBuilder, File},
+            io::BufReader,
+            os::unix::fs::DirBuilderExt,
+        };
+
         let bundle = File::open(&self.bundle)?;
         // The kernel releases this lock if the process dies.
         let lock = File::create(self.bundle.with_extension("lock"))?;

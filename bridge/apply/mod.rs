@@ -1,32 +1,60 @@
 //! Runs Rust functions on executors: directly on the task's thread, or in a worker process.
 
-mod address;
-mod channel;
-mod direct;
-mod entry;
-mod function;
+// A package is built from these alone.
+mod export;
 mod guard;
 mod handles;
 mod job_dir;
 pub(crate) mod kinds;
-mod named;
-mod package;
 mod partition;
-mod program;
-mod run;
-mod surroundings;
 mod task;
+
+#[cfg(feature = "host")]
+mod address;
+#[cfg(feature = "host")]
+mod channel;
+#[cfg(feature = "host")]
+mod direct;
+#[cfg(feature = "host")]
+mod entry;
+#[cfg(feature = "host")]
+mod function;
+#[cfg(feature = "host")]
+pub(crate) mod library;
+#[cfg(feature = "host")]
+mod named;
+#[cfg(feature = "host")]
+mod package;
+#[cfg(feature = "host")]
+mod program;
+#[cfg(feature = "host")]
+mod run;
+#[cfg(feature = "host")]
+mod source;
+#[cfg(feature = "host")]
+mod surroundings;
+#[cfg(feature = "host")]
+mod trees;
+#[cfg(feature = "host")]
 mod worker;
 
+#[cfg(feature = "host")]
 #[allow(unused_imports)]
 pub(crate) use address::Address;
-pub(crate) use direct::direct_runner;
-pub(crate) use entry::in_worker;
-pub(crate) use function::{Code, Function};
+pub use export::*;
 pub use handles::{Broadcast, Counter, PerWorker};
-pub(crate) use handles::{Context, Link};
-pub use package::Package;
-pub(crate) use package::write_bundle;
+#[cfg(not(feature = "host"))]
+pub use kinds::typed::{Fixed, RowFn, UdfArgument, UdfResult, WithContext, WithState};
 pub use partition::{FunctionError, FunctionResult, IntoBatch, Partition};
-pub(crate) use program::{executable, shared_libraries};
 pub use task::Task;
+#[cfg(feature = "host")]
+pub(crate) use {
+    direct::direct_runner,
+    entry::in_worker,
+    function::{Code, Function},
+    handles::{Context, Link},
+    package::write_bundle,
+    program::{executable, shared_libraries},
+};
+#[cfg(feature = "host")]
+pub use {package::Package, source::Build};

@@ -2,21 +2,26 @@
 //! bad one fails before any task runs.
 
 use std::{
-    collections::HashSet,
-    fs::{self, File, Permissions},
-    io::{self, BufReader, BufWriter, Read, Write},
-    os::unix::fs::PermissionsExt,
-    path::{Component, Path, PathBuf},
+    collections::BTreeMap,
+    fs::{self, File},
+    io::{self, BufWriter, Write},
+    path::{Path, PathBuf},
 };
 
+use super::{
+    library,
+    source::{self, Build},
+    trees,
+};
 use crate::error::{Error, IoContext, Result};
 
-/// A file, directory or archive that a [`Job`](crate::Job) ships to executors.
+/// A file, directory, archive, library or source crate that a [`Job`](crate::Job) ships to executors.
 #[derive(Debug, Clone)]
 pub struct Package {
     path: PathBuf,
     kind: Kind,
     name: Option<String>,
+    options: source::Options,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -24,37 +29,36 @@ enum Kind {
     File,
     Directory,
     Archive,
+    Library,
+    Source,
 }
-
-#[derive(Clone, Copy)]
-enum Format {
-    Tar,
-    GzippedTar,
-    Zip,
-}
-
-const FORMATS: [(&str, Format); 5] = [
-    (".tar", Format::Tar),
-    (".tar.gz", Format::GzippedTar),
-    (".tgz", Format::GzippedTar),
-    (".zip", Format::Zip),
-    (".jar", Format::Zip),
-];
 
 impl Package {
     /// A file, which appears in the job's directory under its own name.
     pub fn file(path: impl Into<PathBuf>) -> Package {
-        Package { path: path.into(), kind: Kind::File, name: None }
+        Package::new(path.into(), Kind::File)
     }
 
     /// A directory, which appears under its own name with all that it holds.
     pub fn directory(path: impl Into<PathBuf>) -> Package {
-        Package { path: path.into(), kind: Kind::Directory, name: None }
+        Package::new(path.into(), Kind::Directory)
     }
 
-    /// A `.tar`, `.tar.gz`, `.tgz`, `.zip` or `.jar` file. `tools.tar.gz` is unpacked into `tools/`.
+    /// A `.tar`, `.tar.gz`, `.tgz`, `.crate`, `.zip` or `.jar` file. `tools.tar.gz` is unpacked into `tools/`.
     pub fn archive(path: impl Into<PathBuf>) -> Package {
-        Package { path: path.into(), kind: Kind::Archive, name: None }
+        Package::new(path.into(), Kind::Archive)
+    }
+
+    /// A `cdylib`, built for the executors, that uses [`export!`](crate::export). `libmodel.so` is named `model`.
+    ///
+    /// Its code is trusted as a dependency's is.
+    pub fn library(path: impl Into<PathBuf>) -> Package {
+        Package::new(path.into(), Kind::Library)
+    }
+
+    /// A crate that uses [`export!`](crate::export): its directory, or an archive of that. It takes the crate's name.
+    pub fn source(path: impl Into<PathBuf>) -> Package {
+        Package::new(path.into(), Kind::Source)
     }
 
     /// Gives the package another name in the job's directory.
@@ -62,138 +66,124 @@ impl Package {
         Package { name: Some(name.into()), ..self }
     }
 
-    fn file_name(&self) -> String {
-        self.path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+    /// Chooses where a source crate is built.
+    pub fn build(mut self, build: Build) -> Package {
+        self.options.build = build;
+        self
     }
 
-    /// The archive's name without its extension, and its format.
-    fn archive_format(&self) -> io::Result<(String, Format)> {
-        let name = self.file_name();
-        let known = FORMATS.into_iter().find(|(extension, _)| name.to_ascii_lowercase().ends_with(extension));
-        let (extension, format) =
-            known.ok_or_else(|| io::Error::other("an archive must be .tar, .tar.gz, .tgz, .zip or .jar"))?;
-        Ok((name[..name.len() - extension.len()].to_owned(), format))
+    /// Builds a source crate with this cargo profile rather than `release`.
+    pub fn profile(mut self, profile: impl Into<String>) -> Package {
+        self.options.flags.profile = Some(profile.into());
+        self
+    }
+
+    /// Adds arguments to a source crate's `cargo rustc`, such as `["--features", "simd"]` or a `--target`.
+    pub fn cargo_args(mut self, arguments: impl IntoIterator<Item = impl Into<String>>) -> Package {
+        self.options.flags.arguments.extend(arguments.into_iter().map(Into::into));
+        self
+    }
+
+    /// Keeps the driver's build of a source crate in `directory`, and its downloads in cargo's usual home, so that
+    /// later jobs rebuild only what changed. Without this the driver keeps nothing.
+    pub fn build_cache(mut self, directory: impl Into<PathBuf>) -> Package {
+        self.options.cache = Some(directory.into());
+        self
+    }
+
+    fn new(path: PathBuf, kind: Kind) -> Package {
+        Package { path, kind, name: None, options: source::Options::default() }
+    }
+
+    /// Returns the package's own name, and the file or directory to ship, which may be the empty `folder`.
+    fn prepare(&self, folder: &Path, scratch: &Path) -> io::Result<(String, PathBuf)> {
+        let path = fs::canonicalize(&self.path)?;
+        let file_name = self.path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        if self.kind != Kind::Source && self.options != source::Options::default() {
+            return Err(io::Error::other("it has options for a build, but is not a Package::source"));
+        }
+        let name = match (self.kind, path.is_dir()) {
+            (Kind::Directory, false) => return Err(io::Error::other("it is not a directory")),
+            (Kind::Source, true) => source::prepare(&path, Path::new("/"), &self.options, folder, scratch)?,
+            (Kind::Directory, true) => return Ok((file_name, path)),
+            _ if !path.is_file() => return Err(io::Error::other("it is not a regular file")),
+            (Kind::File, _) => return Ok((file_name, path)),
+            (Kind::Archive, _) => trees::unpack(&path, &file_name, folder)?,
+            (Kind::Library, _) => {
+                fs::copy(path, folder.join(library::FILE_NAME))?;
+                let stem = file_name.split('.').next().unwrap_or_default();
+                stem.strip_prefix("lib").unwrap_or(stem).to_owned()
+            }
+            (Kind::Source, false) => {
+                let unpacked = tempfile::tempdir_in(scratch)?;
+                trees::unpack(&path, &file_name, unpacked.path())?;
+                // Packing it is what checks its links.
+                trees::append_tree(&mut tar::Builder::new(io::sink()), unpacked.path(), "source")?;
+                source::prepare(&crate_in(unpacked.path())?, unpacked.path(), &self.options, folder, scratch)?
+            }
+        };
+        Ok((name, folder.to_owned()))
     }
 
     fn append(
         &self,
         bundle: &mut tar::Builder<impl Write>,
         scratch: &Path,
-        taken: &mut HashSet<String>,
+        names: &mut Names,
     ) -> io::Result<()> {
-        let path = fs::canonicalize(&self.path)?;
-        match (self.kind == Kind::Directory, path.is_dir(), path.is_file()) {
-            (true, false, _) => return Err(io::Error::other("it is not a directory")),
-            (false, _, false) => return Err(io::Error::other("it is not a regular file")),
-            _ => {}
-        }
-        let name = match (&self.name, self.kind) {
-            (Some(name), _) => name.clone(),
-            (None, Kind::Archive) => self.archive_format()?.0,
-            (None, _) => self.file_name(),
-        };
+        let scratch = fs::canonicalize(scratch)?;
+        let folder = tempfile::tempdir_in(&scratch)?;
+        let (own_name, path) = self.prepare(folder.path(), &scratch)?;
+        let name = self.name.clone().unwrap_or(own_name);
         if name.contains('/') || ["", ".", ".."].contains(&name.as_str()) {
             return Err(io::Error::other(format!(
                 "`{name}` is not a plain file name; choose one with `named`"
             )));
         }
-        if !taken.insert(name.clone()) {
+        if names.insert(name.clone(), matches!(self.kind, Kind::Library | Kind::Source)).is_some() {
             return Err(io::Error::other(format!(
                 "another package is already called `{name}`; rename one with `named`"
             )));
         }
-        match self.kind {
-            Kind::File => bundle.append_path_with_name(path, name),
-            Kind::Directory => append_tree(bundle, &path, &name),
-            Kind::Archive => {
-                let tree = tempfile::tempdir_in(scratch)?;
-                let file = BufReader::new(File::open(path)?);
-                match self.archive_format()?.1 {
-                    Format::Tar => unpack_tar(file, tree.path())?,
-                    Format::GzippedTar => {
-                        unpack_tar(flate2::bufread::MultiGzDecoder::new(file), tree.path())?
-                    }
-                    Format::Zip => unpack_zip(file, tree.path())?,
-                }
-                append_tree(bundle, &fs::canonicalize(tree.path())?, &name)
-            }
+        if path.is_dir() {
+            trees::append_tree(bundle, &path, &name)
+        } else {
+            bundle.append_path_with_name(path, name)
         }
     }
 }
 
-/// Writes the packages, as they are now, to a tar file.
+/// Whether each package is code.
+type Names = BTreeMap<String, bool>;
+
+/// An archive has its crate at the top, or in its one directory.
+fn crate_in(tree: &Path) -> io::Result<PathBuf> {
+    let is_crate = |directory: &Path| directory.join("Cargo.toml").is_file();
+    if is_crate(tree) {
+        return Ok(tree.to_owned());
+    }
+    let mut crates = fs::read_dir(tree)?.flatten().map(|entry| entry.path()).filter(|path| is_crate(path));
+    let only = crates.next().filter(|_| crates.next().is_none());
+    only.ok_or_else(|| io::Error::other("it must hold one crate, at its top or in one directory there"))
+}
+
+/// Writes the packages, as they are now, as a tar file. Returns the names of those that are code.
 pub(crate) fn write_bundle(
     packages: impl IntoIterator<Item = Package>,
     file: File,
     scratch: &Path,
-) -> Result<()> {
-    let writing = || format!("write the job's packages in {}", scratch.display());
+) -> Result<Vec<String>> {
     let mut bundle = tar::Builder::new(BufWriter::new(file));
     bundle.follow_symlinks(false);
     // Keeps the executable bit and nothing else, so the executor can always read and delete the tree.
     bundle.mode(tar::HeaderMode::Deterministic);
-    let mut taken = HashSet::new();
+    let mut names = Names::new();
     for package in packages {
-        let appended = package.append(&mut bundle, scratch, &mut taken);
+        let appended = package.append(&mut bundle, scratch, &mut names);
         appended
             .map_err(|error| Error::Package(format!("cannot ship {}: {error}", package.path.display())))?;
     }
-    bundle.into_inner().and_then(|mut file| file.flush()).doing(writing)
-}
-
-fn escapes(entry: &Path) -> io::Error {
-    io::Error::other(format!("its entry {} points outside the package", entry.display()))
-}
-
-fn only_descends(path: &Path) -> bool {
-    path.components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir))
-}
-
-fn append_tree(bundle: &mut tar::Builder<impl Write>, root: &Path, name: &str) -> io::Result<()> {
-    for entry in walkdir::WalkDir::new(root).sort_by_file_name() {
-        let entry = entry?;
-        let (path, kind) = (entry.path(), entry.file_type());
-        let relative = path.strip_prefix(root).map_err(io::Error::other)?;
-        if kind.is_symlink() {
-            let target = fs::read_link(path)?;
-            let stays_inside =
-                fs::canonicalize(path).map_or(only_descends(&target), |found| found.starts_with(root));
-            if target.is_absolute() || !stays_inside {
-                return Err(escapes(relative));
-            }
-        } else if !kind.is_file() && !kind.is_dir() {
-            return Err(io::Error::other(format!("{} is not a file, directory or link", relative.display())));
-        }
-        bundle.append_path_with_name(path, Path::new(name).join(relative))?;
-    }
-    Ok(())
-}
-
-fn unpack_tar(file: impl Read, tree: &Path) -> io::Result<()> {
-    let mut archive = tar::Archive::new(file);
-    for entry in archive.entries()? {
-        let mut entry = entry?;
-        let (path, kind) = (entry.path()?.into_owned(), entry.header().entry_type());
-        // `unpack_in` refuses to write through a link, but would skip or reroot such a path silently.
-        if !only_descends(&path) {
-            return Err(escapes(&path));
-        }
-        entry.unpack_in(tree)?;
-        if kind.is_dir() && fs::symlink_metadata(tree.join(&path))?.is_dir() {
-            fs::set_permissions(tree.join(&path), Permissions::from_mode(0o755))?;
-        }
-    }
-    // Gzip's checksum is checked only at the end of the stream.
-    io::copy(&mut archive.into_inner(), &mut io::sink()).map(drop)
-}
-
-fn unpack_zip(file: BufReader<File>, tree: &Path) -> io::Result<()> {
-    let mut archive = zip::ZipArchive::new(file)?;
-    for name in archive.file_names() {
-        let name = name?;
-        if !only_descends(Path::new(&*name)) {
-            return Err(escapes(Path::new(&*name)));
-        }
-    }
-    Ok(archive.extract(tree)?)
+    let flushed = bundle.into_inner().and_then(|mut file| file.flush());
+    flushed.doing(|| format!("write the job's packages in {}", scratch.display()))?;
+    Ok(names.into_iter().filter_map(|(name, is_code)| is_code.then_some(name)).collect())
 }

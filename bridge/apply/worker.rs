@@ -17,7 +17,7 @@ use memmap2::MmapMut;
 
 use super::{
     channel::{self, Message},
-    handles,
+    library,
     run::Run,
     surroundings::Surroundings,
 };
@@ -67,7 +67,7 @@ impl Worker {
                 start => start?,
             };
             if let (channel::FORGET, [name]) = (start.kind, &start.parts[..]) {
-                handles::forget(&String::from_utf8_lossy(name));
+                library::forget_everywhere(&String::from_utf8_lossy(name));
                 continue;
             }
             let mut counts = String::new();

@@ -10,7 +10,7 @@ use super::{dataframe::DataFrame, session::Spark};
 use crate::{
     apply::{self, Package},
     error::{IoContext, Result},
-    jvm::{Handle, Object},
+    jvm::Handle,
 };
 
 /// Packages shipped to the executors, made by [`Spark::job`].
@@ -18,22 +18,25 @@ use crate::{
 /// The job ends, and its directories are deleted, once this handle, its clones and every frame and view
 /// built on it are gone.
 #[derive(Debug, Clone)]
-pub struct Job(Arc<Handle>);
-
-impl Job {
-    pub(super) fn object(&self) -> Object {
-        Object::clone(&self.0)
-    }
+pub struct Job {
+    pub(super) spark: Spark,
+    pub(super) bundle: Arc<Handle>,
+    /// The names of the packages that are code.
+    pub(super) libraries: Arc<[String]>,
 }
 
 impl Spark {
     /// Starts a job with a copy of these packages as they are now.
     ///
     /// Functions applied to [`frame.in_job(&job)`](DataFrame::in_job) find them in
-    /// [`Task::job_dir`](crate::Task::job_dir).
+    /// [`Task::job_dir`](crate::Task::job_dir). [`Job::library`] gives the functions of those that are code.
     pub fn job(&self, packages: impl IntoIterator<Item = Package>) -> Result<Job> {
-        let bundle = self.ship(|file, scratch| apply::write_bundle(packages, file, scratch))?;
-        Ok(Job(Arc::new(bundle)))
+        let mut libraries = Vec::new();
+        let write = |file, scratch: &Path| {
+            apply::write_bundle(packages, file, scratch).map(|names| libraries = names)
+        };
+        let bundle = Arc::new(self.ship(write)?);
+        Ok(Job { spark: self.clone(), bundle, libraries: libraries.into() })
     }
 
     /// Sends a new file to the executors, for as long as it is held. `write` also gets a directory to work in.

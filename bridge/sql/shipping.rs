@@ -22,30 +22,12 @@ const WORKER_KEY: &str = "spark.sparkbridge.worker.executables";
 /// More than this is not sent with every task.
 const MAX_INLINE_BYTES: usize = 256 << 10;
 
-/// Where a function's code is.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Origin {
-    Program,
-    /// In one of its job's libraries. The job then has workers of its own.
-    Package,
-}
-
 impl Spark {
     /// The shim's `RustFunction`, for plan nodes to call. `label` names it in plans and errors.
     ///
     /// Keep `function` and `job` until something in the shim holds the result's `resources`.
     pub(super) fn define(&self, label: String, function: &Function, job: Option<&Job>) -> Result<Object> {
-        self.define_for(Origin::Program, label, function, job)
-    }
-
-    pub(super) fn define_for(
-        &self,
-        origin: Origin,
-        label: String,
-        function: &Function,
-        job: Option<&Job>,
-    ) -> Result<Object> {
-        let runner = self.runner_for(function, origin)?;
+        let runner = self.runner_for(function)?;
         let whole = Context::new(&Code::Inline(function.clone()))?;
         let write = |mut file: File, _: &Path| {
             file.write_all(whole.bytes()).doing(|| "write the function's context".to_owned())
@@ -56,7 +38,8 @@ impl Spark {
             None => whole.clone(),
         };
         let handles = whole.attachments::<Handle>().chain(&file).map(|handle| Object::clone(handle));
-        let (job, isolated) = (job.map(Job::object), origin == Origin::Package);
+        let isolated = function.package_job.is_some();
+        let job = function.package_job.as_ref().or(job.map(|job| &job.bundle)).map(|job| Object::clone(job));
         let arguments = [
             label.into(),
             code.bytes().to_vec().into(),
@@ -71,13 +54,13 @@ impl Spark {
     }
 
     /// How the shim is to reach a function: the id of the direct runner, or the program to start workers from.
-    fn runner_for(&self, function: &Function, origin: Origin) -> Result<Value> {
+    fn runner_for(&self, function: &Function) -> Result<Value> {
         let local = bool::try_from(self.session.call("isLocal", [])?)?;
         let shippable = function.is_in_executable();
         // Workers show at once what only works in this process, and contain an aborting panic.
         // Only ending a worker unloads a package.
         let cautious =
-            shippable && (origin == Origin::Package || cfg!(any(debug_assertions, panic = "abort")));
+            shippable && (function.package_job.is_some() || cfg!(any(debug_assertions, panic = "abort")));
         let mode = match self.conf(FUNCTION_MODE_KEY)?.map(|mode| mode.to_lowercase()).as_deref() {
             Some("direct") => FunctionMode::Direct,
             Some("worker") => FunctionMode::Worker,

@@ -1,3 +1,6 @@
 //! What travels to executors beside a function: shared values, counters, and code.
 
 mod handles;
+mod library;
+
+pub use library::{Exported, Library};
