@@ -24,7 +24,7 @@ impl<A, R> Address<A, R> {
             assert!(
                 size_of::<F>() == 0,
                 "a function that runs on executors cannot capture variables or be a function pointer. Pass its state \
-                 as a context: df.map_batches_with(schema, &state, |state, batch| ...), or dapply_with"
+                 as a context, to the method's `_with` form: df.map_batches_with(schema, &state, |state, batch| ...)"
             );
         }
         let (path, address) = <(F, PhantomData<fn(A) -> R>) as named::Listed>::row();

@@ -66,7 +66,7 @@ impl Task {
     ///
     /// The job's tasks on one executor share the directory. It is deleted when the job ends.
     pub fn job_dir(&self) -> Result<PathBuf> {
-        let no_job = "this function is not part of a job; apply it to `frame.in_job(&job)`";
+        let no_job = "this function is not part of a job; use `frame.in_job(&job)` or `udf.in_job(&job)`";
         self.0.job.as_ref().ok_or_else(|| Error::InvalidArgument(no_job.to_owned()))?.unpacked()
     }
 
