@@ -38,22 +38,24 @@ final class Caller(udf: Udf, arguments: ChunkWriter) {
     }
   }
 
-  /** Lets the function end, which frees its worker. */
-  def finish(): Unit = if (started && layouts.hasNext) throw miscount
+  /** Lets the function end, which frees its worker. Append it to the task's output. */
+  def finish(): Iterator[Nothing] = if (started && layouts.hasNext) throw miscount else Iterator.empty
 
   private def miscount = new RustFunctionException(s"the function of $udf did not return one value for each row")
 }
 
-/** Calls a function for one row at a time. */
-final class RowCaller private (udf: Udf) {
+/** Calls a function with rows that hold its arguments, and copies each result into a row. */
+final class RowCaller(udf: Udf, maxRows: Int) {
   private val feed = new Feed[InternalRow]
-  private val caller = new Caller(udf, new RowChunkWriter(feed, RowCaller.columns(udf.arguments), true, 1))
+  private val caller = new Caller(udf, new RowChunkWriter(feed, RowCaller.columns(udf.arguments), true, maxRows))
   private val project = UnsafeProjection.create(RowCaller.columns(StructType(Seq(udf.result))))
 
-  private def call(arguments: UnsafeRow): UnsafeRow = {
-    feed.items = Iterator.single(arguments)
-    project(caller.results(1).next().getRow(0)).copy()
+  def results(arguments: Iterator[InternalRow], count: Int): Iterator[UnsafeRow] = {
+    feed.items = arguments
+    caller.results(count).flatMap(batch => Iterator.range(0, batch.numRows).map(row => project(batch.getRow(row)).copy()))
   }
+
+  def finish(): Iterator[Nothing] = caller.finish()
 }
 
 object RowCaller {
@@ -62,14 +64,14 @@ object RowCaller {
   def columns(schema: StructType): Seq[BoundReference] =
     schema.zipWithIndex.map { case (field, index) => BoundReference(index, Types.stored(field.dataType), nullable = true) }
 
-  /** Gives a row that holds the result. A task's calls of one function share a worker. */
+  /** Calls a function for one row. A task's calls of one function share a worker. */
   def call(udf: Udf, arguments: UnsafeRow): UnsafeRow = {
     val key = (TaskContext.get(), Thread.currentThread, udf)
     Option(running.get(key)).getOrElse {
-      val caller = new RowCaller(udf)
+      val caller = new RowCaller(udf, 1)
       running.put(key, caller)
       key._1.addTaskCompletionListener[Unit](_ => running.remove(key))
       caller
-    }.call(arguments)
+    }.results(Iterator.single(arguments), 1).next()
   }
 }

@@ -7,6 +7,7 @@ import org.apache.spark.sql.catalyst.plans.InnerLike
 import org.apache.spark.sql.catalyst.plans.logical.{Filter, Join, LogicalPlan}
 import org.apache.spark.sql.catalyst.rules.Rule
 import org.apache.spark.sql.catalyst.trees.TreePattern
+import org.apache.spark.sql.types.{ArrayType, IntegerType}
 
 /**
  * Replaces each [[RustCall]] with a call that can run: by batch wherever possible, and otherwise by row.
@@ -19,17 +20,23 @@ object Lowering extends Rule[LogicalPlan] with PredicateHelper {
   val Pattern: TreePattern.TreePattern = TreePattern.SCALA_UDF
 
   /** A guard repeats the calls in it, with their guards, so a chain of them doubles at each link. */
-  private val MaxGuardNodes = 2000
+  private val MaxRepeatedNodes = 2000
 
   /**
    * Where an expression stands. It is not evaluated if one of `skips`, tried in order, is true. `canBatch`
    * says whether one batch can hold the columns that a call reads.
    */
-  private final case class Place(skips: Vector[Expression], canBatch: AttributeSet => Boolean) {
+  private final case class Place(skips: Vector[Expression], canBatch: AttributeSet => Boolean, loop: Option[Loop] = None) {
     def unless(more: Seq[Expression]): Place = copy(skips = skips ++ more)
+
+    def guard: Expression = if (skips.isEmpty) Literal.TrueLiteral else CaseWhen(skips.map(_ -> Literal.FalseLiteral), Literal.TrueLiteral)
   }
 
+  /** A lambda that runs once for each element of `array`, whose `variables` are that element and its index. */
+  private final case class Loop(array: Expression, variables: Seq[NamedExpression], outside: Place)
+
   private val Anywhere = Place(Vector.empty, _ => true)
+  private val InLambda = Place(Vector.empty, _ => false)
 
   override def apply(plan: LogicalPlan): LogicalPlan =
     if (!plan.containsPattern(Pattern)) plan
@@ -61,7 +68,12 @@ object Lowering extends Rule[LogicalPlan] with PredicateHelper {
   private def lower(expression: Expression, place: Place): Expression = expression match {
     case _ if !expression.containsPattern(Pattern) => expression
     case call: RustCall => lowerCall(call, place)
-    case lambda: LambdaFunction => lambda.mapChildren(lower(_, Place(Vector.empty, _ => false)))
+    case _: ArrayTransform | _: ArrayFilter if place.loop.isEmpty && hasCall(expression.children.last) =>
+      val (array, lambda) = (lower(expression.children.head, place), expression.children.last.asInstanceOf[LambdaFunction])
+      val variables = (lambda.arguments :+ NamedLambdaVariable("index", IntegerType, nullable = false)).take(2)
+      val body = lower(lambda.function, InLambda.copy(loop = Some(Loop(array, variables, place))))
+      expression.withNewChildren(Seq(array, lambda.copy(function = body, arguments = variables)))
+    case lambda: LambdaFunction => lambda.mapChildren(lower(_, InLambda))
     case aggregate: AggregateExpression =>
       val filter = aggregate.filter.map(lower(_, Anywhere))
       aggregate.withNewChildren(lower(aggregate.aggregateFunction, Anywhere.unless(filter.map(isNotTrue).toList)) +: filter.toList)
@@ -89,15 +101,26 @@ object Lowering extends Rule[LogicalPlan] with PredicateHelper {
 
   private def lowerCall(call: RustCall, place: Place): Expression = {
     val arguments = Coercion.convert(call.udf.function.label, call.children.map(lower(_, place)), call.udf.arguments)
-    val guard = if (place.skips.isEmpty) Literal.TrueLiteral else CaseWhen(place.skips.map(_ -> Literal.FalseLiteral), Literal.TrueLiteral)
-    val repeatable = guard.deterministic && !becomesJoin(guard) && guard.map(_ => ()).size <= MaxGuardNodes
-    if (repeatable && place.canBatch(AttributeSet(arguments :+ guard))) {
-      // Spark gives each call of this type a node of its own.
-      PythonUDF(call.name, BatchCall(call.udf), call.dataType, arguments :+ guard, PythonEvalType.SQL_SCALAR_PANDAS_ITER_UDF, call.udf.deterministic)
-    } else {
-      RowCall(call.udf, call.name, arguments)
+    val batched = place.loop.fold(byBatch(call, BatchCall(call.udf, overElements = false), arguments, place)) { loop =>
+      // The arguments for all the elements are computed first, and the lambda then picks its result.
+      val item = CreateNamedStruct(call.udf.arguments.names.toSeq.zip(arguments).flatMap { case (name, value) => Seq(Literal(name), value) })
+      val items = ArrayTransform(loop.array, LambdaFunction(If(place.guard, item, Literal(null, item.dataType)), loop.variables))
+      Some(items).filter(isRepeatable)
+        .flatMap(items => byBatch(call, BatchCall(call.udf, overElements = true), Seq(items), loop.outside))
+        .map(GetArrayItem(_, loop.variables.last, failOnError = false))
     }
+    batched.getOrElse(RowCall(call.udf, call.name, arguments))
   }
+
+  private def byBatch(call: RustCall, function: BatchCall, arguments: Seq[Expression], place: Place): Option[Expression] = {
+    val (children, dataType) = (arguments :+ place.guard, if (function.overElements) ArrayType(call.dataType) else call.dataType)
+    if (!isRepeatable(children.last) || !place.canBatch(AttributeSet(children))) None
+    // Spark gives each call of this type a node of its own.
+    else Some(PythonUDF(call.name, function, dataType, children, PythonEvalType.SQL_SCALAR_PANDAS_ITER_UDF, call.udf.deterministic))
+  }
+
+  private def isRepeatable(expression: Expression): Boolean =
+    expression.deterministic && !becomesJoin(expression) && expression.map(_ => ()).size <= MaxRepeatedNodes
 
   private def becomesJoin(expression: Expression): Boolean = expression.exists {
     case _: ListQuery | _: Exists => true

@@ -34,7 +34,7 @@ final case class RustCall(udf: Udf, name: String, children: Seq[Expression]) ext
  * Rides in a `PythonUDF`, the one expression that Spark's optimiser knows must run by batch in a node of its
  * own. [[RustCallExec.Strategy]] plans that node, so no Python is involved. The call's last child is its guard.
  */
-final case class BatchCall(udf: Udf) extends PythonFunction {
+final case class BatchCall(udf: Udf, overElements: Boolean) extends PythonFunction {
   override def command: Seq[Byte] = Nil
   override def envVars: java.util.Map[String, String] = java.util.Map.of()
   override def pythonIncludes: java.util.List[String] = java.util.List.of()
@@ -44,7 +44,7 @@ final case class BatchCall(udf: Udf) extends PythonFunction {
   override def accumulator: Null = null
 }
 
-/** A call in a place where rows cannot be batched, such as a lambda. Each is a batch of one row. */
+/** A call in a place where rows cannot be batched, such as the lambda of a fold. Each is a batch of one row. */
 final case class RowCall(udf: Udf, name: String, children: Seq[Expression]) extends Expression with CallsUdf with CodegenFallback {
   @transient private lazy val project = UnsafeProjection.create(RowCaller.columns(udf.arguments))
 

@@ -63,8 +63,9 @@ object RustCallExec {
     override def apply(plan: LogicalPlan): Seq[SparkPlan] = plan match {
       case node: BaseEvalPython if node.udfs.forall(_.func.isInstanceOf[BatchCall]) =>
         Seq(node.udfs.zip(node.resultAttrs).foldLeft(planLater(node.child)) { case (child, (call, result)) =>
-          val guard = Some(call.children.last).filter(_ != Literal.TrueLiteral)
-          RustCallExec(call.func.asInstanceOf[BatchCall].udf, call.children.init, guard, child.output, result, child)
+          val (function, arguments, guard) = (call.func.asInstanceOf[BatchCall], call.children.init, call.children.last)
+          if (function.overElements) RustElementCallExec(function.udf, If(guard, arguments.head, Literal(null, arguments.head.dataType)), result, child)
+          else RustCallExec(function.udf, arguments, Some(guard).filter(_ != Literal.TrueLiteral), child.output, result, child)
         })
       case _ => Nil
     }
@@ -110,8 +111,5 @@ private final class Evaluation(udf: Udf, arguments: Seq[Expression], guard: Opti
     }
   }
 
-  def finish(): Iterator[Nothing] = {
-    Seq(batchCaller, rowCaller).foreach(_.finish())
-    Iterator.empty
-  }
+  def finish(): Iterator[Nothing] = batchCaller.finish() ++ rowCaller.finish()
 }

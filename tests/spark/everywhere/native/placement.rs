@@ -56,17 +56,30 @@ fn a_guard_keeps_rows_from_the_function_and_its_arguments() {
 }
 
 #[test]
+fn in_transform_and_filter_the_elements_form_batches() {
+    assert_as_built_in(
+        true,
+        &[
+            "select transform(if(id = 2, null, array(n, 0, 2)), (x, i) -> if(x = 0, -i, {f}({f}(x) + i + k))),
+                if(id > 0, filter(transform(slice(array(id, 5), 1, int(k)), x -> {f}(x)), x -> {f}(x) > 2), null) from t",
+            "select transform(sort_array(collect_list(id)), x -> {f}(x + k)) from u group by k",
+            "select sum(aggregate(transform(sequence(1, id * 700), x -> {f}(x % 60 + 1) * x), 0L, (a, x) -> a + x)) from u",
+        ],
+    );
+}
+
+#[test]
 fn where_no_batch_can_form_it_runs_by_row() {
     let chain =
         (0..16).map(|step| format!("when {{f}}(id - {step}) = 60 then {step}")).collect::<Vec<_>>().join(" ");
     assert_as_built_in(
         false,
         &[
-            "select transform(array(id, 2), x -> if(x = 0, 0, {f}(x))), aggregate(array(1, 2), id, (a, x) -> {f}(a + x)) from t",
+            "select transform(array(id, 2), x -> transform(array(1), y -> {f}(x + y))), aggregate(array(1, 2), id, (a, x) -> {f}(a + x)) from t",
             "select * from t full join u on {f}(t.id + u.id) = 12",
             "select id from t where exists (select 1 from u where {f}(t.id + u.id) = 12)",
             "select if(rand(1) < 0.5, {f}(id), -1), if(id in (select k from t), 0, {f}(id)) from u",
-            "select transform(x, y -> {f}(y)) from values (array(1, 2)) as v(x)",
+            "select exists(x, y -> {f}(y) = 30) from values (array(1, 2)) as v(x)",
             &format!("select case {chain} end from u"),
         ],
     );
