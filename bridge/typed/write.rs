@@ -19,6 +19,7 @@ use super::{
 };
 
 type Written = Result<(), Fault>;
+type Refused = Result<Impossible<(), Fault>, Fault>;
 
 impl Builder {
     /// Writes a value, and names this column in any error.
@@ -150,23 +151,11 @@ impl<'a> Serializer for &'a mut Builder {
         self.refuse_variant(name, variant)
     }
 
-    fn serialize_tuple_variant(
-        self,
-        name: &str,
-        _: u32,
-        variant: &str,
-        _: usize,
-    ) -> Result<Impossible<(), Fault>, Fault> {
+    fn serialize_tuple_variant(self, name: &str, _: u32, variant: &str, _: usize) -> Refused {
         self.refuse_variant(name, variant)
     }
 
-    fn serialize_struct_variant(
-        self,
-        name: &str,
-        _: u32,
-        variant: &str,
-        _: usize,
-    ) -> Result<Impossible<(), Fault>, Fault> {
+    fn serialize_struct_variant(self, name: &str, _: u32, variant: &str, _: usize) -> Refused {
         self.refuse_variant(name, variant)
     }
 }
