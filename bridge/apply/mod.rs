@@ -38,9 +38,6 @@ mod trees;
 #[cfg(feature = "host")]
 mod worker;
 
-#[cfg(feature = "host")]
-#[allow(unused_imports)]
-pub(crate) use address::Address;
 pub use export::*;
 pub use handles::{Broadcast, Counter, PerWorker};
 #[cfg(not(feature = "host"))]

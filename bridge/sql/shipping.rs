@@ -3,7 +3,7 @@
 use std::{
     fs::{self, File},
     io::Write,
-    path::Path,
+    path::{Path, PathBuf},
     sync::PoisonError,
 };
 
@@ -19,6 +19,8 @@ use crate::{
 };
 
 const WORKER_KEY: &str = "spark.sparkbridge.worker.executables";
+pub(super) const IN_SHARED_LIBRARY: &str =
+    "this function is in a shared library, and workers can run only what is in the program's executable";
 /// More than this is not sent with every task.
 const MAX_INLINE_BYTES: usize = 256 << 10;
 
@@ -76,11 +78,12 @@ impl Spark {
             return Ok(apply::direct_runner());
         }
         if !shippable {
-            let reason = "this function is in a shared library, and workers can run only what is in the program's executable";
-            return Err(Error::InvalidArgument(reason.to_owned()));
+            return Err(Error::InvalidArgument(IN_SHARED_LIBRARY.to_owned()));
         }
-        if let Some(workers) = self.conf(WORKER_KEY)?.filter(|workers| !local && !workers.is_empty()) {
-            return self.call_in("Functions", "shipWorkers", [workers.into()]);
+        let separate = if local { Vec::new() } else { self.separate_workers()? };
+        if !separate.is_empty() {
+            let paths = separate.iter().map(|path| path.to_string_lossy().into_owned());
+            return self.call_in("Functions", "shipWorkers", [paths.collect()]);
         }
         let mut program = self.program.lock().unwrap_or_else(PoisonError::into_inner);
         if program.is_none() {
@@ -96,6 +99,11 @@ impl Spark {
             *program = Some(described?.try_into()?);
         }
         Ok(program.clone().into())
+    }
+
+    pub(super) fn separate_workers(&self) -> Result<Vec<PathBuf>> {
+        let setting = self.conf(WORKER_KEY)?.unwrap_or_default();
+        Ok(setting.split(',').map(str::trim).filter(|path| !path.is_empty()).map(PathBuf::from).collect())
     }
 
     /// Ships private copies: Spark breaks if a file that it serves changes or goes.

@@ -35,7 +35,8 @@ impl Snapshot {
                 "its Cargo.toml has no [package]; name one of the workspace's crates",
             ));
         }
-        snapshot.follow(&snapshot.workspace().to_owned(), manifests::overrides)?;
+        let workspace = snapshot.workspace().to_owned();
+        snapshot.follow(&workspace, manifests::overrides)?;
         while let Some(next) = snapshot.waiting.pop() {
             if !snapshot.crates.contains_key(&next) {
                 snapshot.add_crate(&next, boundary)?;

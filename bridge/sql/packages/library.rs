@@ -21,7 +21,7 @@ use crate::{
 /// The functions that one package exports. It keeps the package's job going.
 #[derive(Debug, Clone)]
 pub struct Library {
-    job: Job,
+    pub(super) job: Job,
     name: String,
     functions: Arc<BTreeMap<String, Exported>>,
 }
@@ -158,7 +158,7 @@ impl Library {
         Ok(())
     }
 
-    fn function(&self, name: &str, context: &impl Serialize) -> Result<(&Exported, Function)> {
+    pub(super) fn function(&self, name: &str, context: &impl Serialize) -> Result<(&Exported, Function)> {
         let exported = self.functions.get(name).ok_or_else(|| {
             let known = listed(self.functions.keys());
             Error::InvalidArgument(format!(

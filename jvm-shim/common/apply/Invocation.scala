@@ -42,6 +42,7 @@ abstract class Invocation(function: RustFunction, signature: Signature, task: Ta
 object Invocation {
   def start(function: RustFunction, signature: Signature, input: ChunkWriter): Iterator[Layout] = {
     val task = TaskContext.get()
+    function.shipped.collect { case file: InJar => Jars.extract(file.name) }
     val invocation: Invocation =
       function.runner.fold(new DirectRun(_, function, signature, input, task), new WorkerRun(_, function, signature, input, task))
     function.shipped.foreach(file => JobDirectories.users.acquire(file.name))

@@ -12,7 +12,13 @@ import org.apache.spark.{SparkContext, SparkEnv, SparkFiles}
 import org.apache.spark.util.Utils
 
 /** What executors keep under a name: a job's bundle, a broadcast value, or per-worker state, which has no file. */
-final class Shipped(val name: String, @transient shipping: Shipping) extends Resource with Serializable {
+sealed abstract class Shipped(val name: String) extends Resource with Serializable
+
+final class InJar(entry: String) extends Shipped(entry) {
+  override def release(): Unit = ()
+}
+
+final class Added(added: String, @transient shipping: Shipping) extends Shipped(added) {
   override def release(): Unit = shipping.remove(name)
 }
 
@@ -21,7 +27,9 @@ final class Shipping(context: SparkContext, staging: File, link: DriverLink, cal
 
   private val workers = mutable.Map.empty[(File, FileTime), String]
 
-  def stagingPath(): String = new File(staging, s"${JobDirectories.Prefix}${UUID.randomUUID}").getPath
+  def stagingPath(): String = staged(s"${JobDirectories.Prefix}${UUID.randomUUID}").getPath
+
+  def staged(name: String): File = new File(staging, name)
 
   /** Returns the name that executors know the file by. */
   def add(path: String): String = {
@@ -43,7 +51,7 @@ final class Shipping(context: SparkContext, staging: File, link: DriverLink, cal
     calls.afterRunning { () =>
       if (!context.isStopped) {
         Reflection.read[java.util.Map[String, File]](context.env.rpcEnv.fileServer, "files").remove(name)
-        new File(staging, name).delete()
+        staged(name).delete()
         deleteCopies(name, withBundle = true)
       }
     }

@@ -24,6 +24,10 @@ final case class Scratch(configured: Option[String]) {
   }
 }
 
+object Scratch {
+  def from(setting: String => String): Scratch = Scratch(Option(setting(WorkerKind.ScratchKey)).filter(_.nonEmpty))
+}
+
 /** Workers of one kind are interchangeable. Those that load a job's libraries serve only that `owner`. */
 final case class WorkerKind(program: Program, scratch: Scratch, logLevel: String, console: Boolean, owner: Option[String]) {
 
@@ -36,17 +40,15 @@ object WorkerKind {
   val ExecutablesKey = "spark.sparkbridge.worker.executables"
   val ScratchKey = "spark.sparkbridge.worker.scratch"
 
-  def scratchIn(session: Session): Scratch = Scratch(Option(session.conf(ScratchKey)).filter(_.nonEmpty))
-
-  def in(session: Session, program: Program, owner: Option[String]): WorkerKind = {
+  /** Without `linked`, the executor has no link to the driver: it is the driver, or that is not a Rust program. */
+  def from(setting: String => String, program: Program, owner: Option[String], linked: Boolean): WorkerKind = {
     def choice(key: String, default: String, others: String*): String = {
-      val chosen = Option(session.conf(key)).fold(default)(_.trim.toLowerCase(Locale.ROOT))
+      val chosen = Option(setting(key)).fold(default)(_.trim.toLowerCase(Locale.ROOT))
       if (chosen == default || others.contains(chosen)) chosen
       else throw new RefusedException(s"$key must be one of ${(default +: others).mkString(", ")}, not $chosen")
     }
     val level = choice("spark.sparkbridge.worker.logLevel", "info", "off", "error", "warn", "debug", "trace")
-    // In local mode the executor's log already is the driver's console.
-    val console = choice("spark.sparkbridge.worker.console", "false", "true").toBoolean && !session.isLocal()
-    WorkerKind(program, scratchIn(session), level, console, owner)
+    val console = choice("spark.sparkbridge.worker.console", "false", "true").toBoolean && linked
+    WorkerKind(program, Scratch.from(setting), level, console, owner)
   }
 }

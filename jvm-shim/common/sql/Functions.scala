@@ -8,27 +8,29 @@ object Functions {
   def define(session: Session, label: String, code: Array[Byte], runner: AnyRef, job: ShippedHandle, handles: Array[AnyRef], ownWorkers: Boolean): RustFunction = {
     (Option(job).toList ++ handles).collect { case member: SessionMember => session.requireOwn(member) }
     val how = runner match {
-      case program: Program => Right(WorkerKind.in(session, program, Option(job).filter(_ => ownWorkers).map(_.name())))
+      case program: Program => Right(WorkerKind.from(session.conf, program, Option(job).filter(_ => ownWorkers).map(_.name()), linked = !session.isLocal()))
       case id => Left(RustObject(Long.unbox(id)))
     }
     val counters = handles.collect { case counter: Counter => counter.name -> counter }.toMap
     val tallies = if (counters.isEmpty) None else Some(new Tallies(session.engine.context, counters))
     tallies.foreach(session.engine.context.register(_))
     val shipped = handles.toList.collect { case handle: ShippedHandle => handle.shipped }.distinct
-    new RustFunction(label, code, how, Option(job).map(_.shipped), shipped, tallies, WorkerKind.scratchIn(session))
+    new RustFunction(label, code, how, Option(job).map(_.shipped), shipped, tallies, Scratch.from(session.conf))
   }
 
   def stagingPath(session: Session): String = session.engine.shipping.stagingPath()
 
-  def shipFile(session: Session, path: String): ShippedHandle = new ShippedHandle(new Shipped(ship(session, path), session.engine.shipping), session)
+  def shipFile(session: Session, path: String): ShippedHandle = new ShippedHandle(new Added(ship(session, path), session.engine.shipping), session)
 
   def perWorker(session: Session): ShippedHandle =
-    new ShippedHandle(new Shipped(new File(stagingPath(session)).getName, session.engine.shipping), session)
+    new ShippedHandle(new Added(new File(stagingPath(session)).getName, session.engine.shipping), session)
 
   def counter(session: Session): Counter = new Counter
 
-  def shipWorkers(session: Session, paths: String): Program =
-    SeparatePrograms(paths.split(',').toList.map(path => shipping(session).addWorker(new File(path.trim).getAbsoluteFile)))
+  def shipWorkers(session: Session, paths: Array[AnyRef]): Program =
+    SeparatePrograms(Bridge.texts(paths).map(path => shipping(session).addWorker(new File(path).getAbsoluteFile)))
+
+  def shimJar(session: Session): String = new File(getClass.getProtectionDomain.getCodeSource.getLocation.toURI).getPath
 
   def localProgram(path: String): Program = LocalProgram(path)
 
@@ -49,6 +51,8 @@ final class ShippedHandle(val shipped: Shipped, override val session: Session) e
   private val hold = session.resources.hold(Set(shipped))
 
   def name(): String = shipped.name
+
+  def stagedPath(): String = session.engine.shipping.staged(shipped.name).getPath
 
   def close(): Unit = hold.close()
 }

@@ -54,7 +54,9 @@ fn program(_: &str) {
     versions(&spark, library);
     example(&spark);
     assert_eq!((cached.count().unwrap(), counter.value().unwrap()), (4, 2));
+    let home = value(&spark, "select reflect('java.lang.System', 'getenv', 'SPARK_HOME')");
     spark.stop().unwrap();
+    stock_application(Path::new(&home));
 
     let spark = builder().function_mode(FunctionMode::Direct).connect().unwrap();
     let library = spark.load(Package::library(path("libkept.so"))).unwrap();
@@ -137,6 +139,8 @@ fn versions(spark: &Spark, first: Library) {
     assert!(first.iter().all(|place| !second.contains(place)), "{first:?} {second:?}");
     fs::copy(second[1].join("exporting/library.so"), path("libkept.so")).unwrap();
 
+    libraries[1].write_jar(path("functions.jar")).unwrap();
+
     let both = libraries.each_ref().map(|library| library.udf("plus_version").unwrap().call(["id"]));
     let [one, two] = both;
     assert_eq!(texts(tasks(spark, 1, 1).select([one * 10 + two])), ["12"]);
@@ -151,4 +155,27 @@ fn example(spark: &Spark) {
     let figure = |formula: &str| texts(people.select([expr(formula)]))[0].parse::<f64>().unwrap();
     assert!((figure("avg(height)") - 170.0).abs() < 0.3 && (figure("stddev(height)") - 8.0).abs() < 0.3);
     assert!((figure("avg(double(abs(height - 170) < 8))") - 0.683).abs() < 0.02);
+}
+
+fn stock_application(spark_home: &Path) {
+    write(path("stock_job.py"), include_str!("stock_job.py"));
+    fs::rename(path("functions.jar"), path("cwd/functions.jar")).unwrap();
+    let mut submit = Command::new(spark_home.join("bin/spark-submit"));
+    submit.args(["--master", "local-cluster[1,1,1024]", "--jars", "functions.jar"]);
+    for setting in [
+        "spark.sql.extensions=org.apache.spark.sql.sparkbridge.Extensions",
+        "spark.sql.shuffle.partitions=2",
+        "spark.task.maxFailures=1",
+        "spark.ui.enabled=false",
+        "spark.driver.host=127.0.0.1",
+    ] {
+        submit.args(["--conf", setting]);
+    }
+    submit
+        .env("SPARK_HOME", spark_home)
+        .env("SPARK_LOCAL_IP", "127.0.0.1")
+        .env("SPARK_LOCAL_HOSTNAME", "localhost");
+    let printed = text(&succeed(submit.arg("../stock_job.py")).stdout);
+    let directory = Path::new(printed.lines().find(|line| line.ends_with(".dir")).unwrap());
+    eventually("the executor deletes the package", || !directory.exists());
 }

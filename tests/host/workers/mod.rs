@@ -40,10 +40,12 @@ fn write(path: impl AsRef<Path>, contents: impl AsRef<[u8]>) {
 }
 
 fn files_under(directory: &Path) -> Vec<PathBuf> {
+    // Some may go while they are listed.
     walkdir::WalkDir::new(directory)
         .sort_by_file_name()
         .into_iter()
-        .map(|entry| entry.unwrap().into_path())
+        .flatten()
+        .map(|entry| entry.into_path())
         .collect()
 }
 

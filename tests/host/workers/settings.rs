@@ -21,7 +21,7 @@ fn check(sandbox: &Sandbox) {
 }
 
 fn program(_: &str) {
-    let spark = cluster(1, 2).connect().unwrap();
+    let spark = cluster(1, 2).config("spark.task.maxFailures", 2).connect().unwrap();
     printing(&spark);
     platforms(&spark);
     scratch_files(&spark);
@@ -81,14 +81,20 @@ fn platforms(spark: &Spark) {
 
 fn scratch_files(spark: &Spark) {
     let root = path("worker scratch");
+    let counter = spark.counter().unwrap();
+    let counting = tasks(spark, 5, 1).map_batches_with("id long", &counter, |counter, batch| {
+        counter.add(batch.num_rows() as i64);
+        Ok(batch)
+    });
+    let shuffled = counting.unwrap().repartition(1).unwrap();
     let leave_files = |ending: &str| {
-        tasks(spark, 1, 1).map_batches_with("text string", &ending.to_owned(), |ending, _| {
+        shuffled.map_batches_with("text string", &ending.to_owned(), |ending, _| {
             let own = Task::current()?.scratch_dir()?;
             fs::write(own.join("spill"), "")?;
             fs::write(env::temp_dir().join("temporary"), "")?;
             match ending.as_str() {
                 "abort" => std::process::abort(),
-                "hang" | "orphan" => {
+                "hang" | "orphan" if Task::current()?.executor_id() == "0" => {
                     let child = Command::new("sleep").arg("600").spawn()?;
                     fs::write(own.join(format!("started {} {}", parent_id(), child.id())), "")?;
                     loop {
@@ -109,6 +115,7 @@ fn scratch_files(spark: &Spark) {
 
     // A function that never returns goes with its children and files: on cancel, and when its executor is killed.
     for ending in ["hang", "orphan"] {
+        let before = counter.value().unwrap();
         let stream = leave_files(ending).unwrap().stream().unwrap();
         let mut marker = None;
         eventually("the function starts", || {
@@ -121,10 +128,16 @@ fn scratch_files(spark: &Spark) {
         let [_, executor, child] = marker.split(' ').collect::<Vec<_>>()[..] else { panic!("{marker}") };
         if ending == "orphan" {
             succeed(Command::new("sh").args(["-c", "kill -KILL $0", executor]));
+            // The next executor computes the lost shuffle again.
+            assert_eq!(stream.map(Result::unwrap).count(), 1);
+        } else {
+            drop(stream);
         }
-        drop(stream);
+        assert_eq!(counter.value().unwrap() - before, 5);
         let is_running =
             || fs::read_to_string(format!("/proc/{child}/stat")).is_ok_and(|state| !state.contains(") Z "));
-        eventually("all is gone", || !is_running() && entries(&root).is_empty());
+        eventually("all is gone", || {
+            !is_running() && !files_under(&root).iter().any(|file| file.ends_with(&marker))
+        });
     }
 }
