@@ -55,8 +55,9 @@ object SharedBuffer {
     val path = Files.createTempFile(directory.toPath, "sparkbridge-", ".batch")
     try Utils.tryWithResource(FileChannel.open(path, StandardOpenOption.READ, StandardOpenOption.WRITE)) { file =>
       // Writing claims the space now. In a sparse file, running out of it later would be a SIGBUS.
+      // The worker takes the file's length for the buffer's, so it must be exact.
       val zeros = new Array[Byte](64 << 10)
-      while (file.position < bytes) file.write(ByteBuffer.wrap(zeros))
+      while (file.position < bytes) file.write(ByteBuffer.wrap(zeros, 0, math.min(zeros.length.toLong, bytes - file.position).toInt))
       path -> file.map(FileChannel.MapMode.READ_WRITE, 0, bytes)
     } catch {
       case error: IOException =>

@@ -2,7 +2,7 @@
 
 use std::{env, os::unix::process::parent_id, sync::Arc, thread};
 
-use sparkbridge::arrow::array::{ArrayRef, StringArray};
+use sparkbridge::arrow::array::{ArrayRef, Int64Array, StringArray};
 
 use super::*;
 
@@ -22,6 +22,7 @@ fn check(sandbox: &Sandbox) {
 
 fn program(_: &str) {
     let spark = cluster(1, 2).config("spark.task.maxFailures", 2).connect().unwrap();
+    growing_batches(&spark);
     printing(&spark);
     platforms(&spark);
     scratch_files(&spark);
@@ -29,6 +30,17 @@ fn program(_: &str) {
 
 fn one_text(text: String) -> FunctionResult {
     Ok(RecordBatch::try_from_iter([("text", Arc::new(StringArray::from(vec![text])) as ArrayRef)])?)
+}
+
+/// A fresh worker's shared memory grows in small steps, and both sides must agree on its size after each.
+fn growing_batches(spark: &Spark) {
+    let lengths = || (0..40).map(|step| 8000 + step * 1000);
+    let growing = tasks(spark, 1, 1).dapply("id long", move |_| {
+        let ids = |length| Arc::new(Int64Array::from_iter_values(0..length)) as ArrayRef;
+        Ok(lengths().map(move |length| Ok(RecordBatch::try_from_iter([("id", ids(length))])?)))
+    });
+    let ids: Vec<(i64,)> = growing.unwrap().collect_as().unwrap();
+    assert!(ids.into_iter().map(|(id,)| id).eq(lengths().flat_map(|length| 0..length)));
 }
 
 fn printing(spark: &Spark) {

@@ -2,6 +2,8 @@
 
 import os
 
+from py4j.protocol import Py4JJavaError
+from pyspark.errors import PySparkException
 from pyspark.sql import SparkSession
 from pyspark.sql import functions as f
 
@@ -12,7 +14,7 @@ ids = spark.range(0, 30000, 1, 3)
 def failure(query):
     try:
         spark.sql(query, ids=ids).collect()
-    except Exception as error:
+    except (Py4JJavaError, PySparkException) as error:
         return str(error)
     raise AssertionError(f"{query} did not fail")
 
