@@ -37,7 +37,7 @@ final case class RustGroups(function: RustFunction, roles: Roles, input: Seq[Att
   override protected def withNewChildInternal(newChild: LogicalPlan): RustGroups = copy(child = newChild)
 }
 
-/** Rust groups a partition by hash if it fits in memory. Otherwise Spark sorts it, spilling as it needs to. */
+/** Unless a partition is in order already, Rust groups it by hash if it fits in memory, and otherwise Spark sorts it. */
 final case class RustGroupsExec(function: RustFunction, roles: Roles, input: Seq[Attribute], output: Seq[Attribute], child: SparkPlan)
   extends UnaryExecNode with ArrowOutput {
 
@@ -52,7 +52,8 @@ final case class RustGroupsExec(function: RustFunction, roles: Roles, input: Seq
     val (columns, maxRows, setting) = (ChunkSource.bind(input, child), ChunkSource.maxRows(conf), Option(conf.getConfString(RustGroupsExec.MaxBytes, null)))
     val (maxBytes, isLocal) = (setting.map(JavaUtils.byteStringAsBytes), sparkContext.isLocal)
     val whole = columns.map(_.ordinal) == child.output.indices
-    val sort = Some(identity).filter(_.nonEmpty).map(keys => SortExec(keys.map(SortOrder(_, Ascending)), global = false, child))
+    val order = identity.map(SortOrder(_, Ascending))
+    val sort = if (SortOrder.orderingSatisfies(child.outputOrdering, order)) None else Some(SortExec(order, global = false, child))
     (if (child.supportsColumnar) ColumnarToRowExec(child) else child).execute().mapPartitionsInternal { rows =>
       def chunks(source: Iterator[InternalRow]) = new RowChunkWriter(source, columns, whole, maxRows)
       sort.fold(Invocation.start(rustFunction, sorted, chunks(rows))) { sort =>

@@ -56,7 +56,7 @@ fn groups_are_those_of_group_by() {
         vec![],
     ];
     if spark_is_at_least("4.0") {
-        cases.push(vec!["collate(s, 'UTF8_LCASE_RTRIM')", "array(struct(collate(s, 'UNICODE_CI')))"]);
+        cases.push(vec!["collate(s, 'UTF8_LCASE')", "array(struct(collate(s, 'UNICODE_CI')))"]);
         cases.push(vec!["if(id % 2 = 0, map(1, nvl(x, 9), 2, 0D), map(2, 0D, 1, nvl(x, 9)))"]);
     }
     let frames =
@@ -110,8 +110,9 @@ fn results_of_different_shapes_are_matched_by_name() {
 
 #[test]
 fn a_streamed_group_may_be_read_lazily_or_in_part() {
-    for session in [spark().clone(), sorting_session()] {
-        let groups = session.sql("select id, id % 5 as k from range(0, 200, 1, 1)").unwrap().group_by(["k"]);
+    for (session, order) in [(spark().clone(), ""), (sorting_session(), ""), (spark().clone(), "sort by k")] {
+        let frame = session.sql(&format!("select id, id % 5 as k from range(0, 200, 1, 1) {order}"));
+        let groups = frame.unwrap().group_by(["k"]);
         let some = groups.gapply_stream("id long, k long", |key, group| {
             Ok(group.take(if longs(&[key])[0] % 2 == 0 { usize::MAX } else { 0 }))
         });
@@ -140,9 +141,10 @@ fn failures_name_the_key() {
 fn only_the_streamed_form_takes_a_group_past_2_gib() {
     // The limit is the same in each place, and reaching it is slow.
     let mebibytes = if place() == Place::LocalWorkers { 2060 } else { 40 };
-    let texts =
-        format!("select 7 as k, repeat('x', int(1048576 + id % 2)) as text from range(0, {mebibytes}, 1, 1)");
-    let groups = sql(&texts).group_by(["k"]);
+    // Sorted while the rows are small, so that this takes no memory from the other tests.
+    let keys = sql(&format!("select id, 7 + id div 10000 as k from range(0, {mebibytes}, 1, 1) sort by k"));
+    let texts = keys.select([col("k"), expr("repeat('x', int(1048576 + id % 2)) as text")]).unwrap();
+    let groups = texts.group_by(["k"]);
     let streamed = groups.gapply_stream("bytes long", |_, group: Group| {
         let sizes = group
             .map(|batch| Ok(batch?["text"].as_string::<i32>().iter().flatten().map(str::len).sum::<usize>()));
