@@ -56,6 +56,10 @@ pub enum Error {
     #[error("{0}")]
     Launch(String),
 
+    /// The Hive metastore cannot be reached, or another process has it open. Trying again later may work.
+    #[error("{0}")]
+    Metastore(String),
+
     /// The session that this value belongs to has stopped.
     #[error("the Spark session has stopped; connect again and rebuild the frame")]
     SessionStopped,

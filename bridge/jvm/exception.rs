@@ -9,6 +9,7 @@ pub(super) fn to_error(description: Value) -> Result<Error> {
         "stopped" => Error::SessionStopped,
         "function" => Error::Function(description.take()?),
         "argument" => Error::InvalidArgument(description.take()?),
+        "metastore" => Error::Metastore(description.take()?),
         "conversion" => Error::Conversion { column: description.take()?, reason: description.take()? },
         _ => {
             let links: Vec<Value> = description.take()?;

@@ -33,9 +33,12 @@ pub struct SparkBuilder {
 }
 
 impl SparkBuilder {
-    /// Sets any Spark property.
+    /// Sets any Spark property. A key that does not start with `spark.` is Hadoop's or Hive's.
     pub fn config(mut self, key: impl Into<String>, value: impl ToString) -> Self {
-        self.request.config.insert(key.into(), value.to_string());
+        let key = key.into();
+        // spark-submit would drop it.
+        let key = if key.starts_with("spark.") { key } else { format!("spark.hadoop.{key}") };
+        self.request.config.insert(key, value.to_string());
         self
     }
 
@@ -91,7 +94,21 @@ impl SparkBuilder {
 
     /// Uses a Hive metastore service, such as `thrift://host:9083`. A `hive-site.xml` does the same.
     pub fn metastore(self, uris: impl ToString) -> Self {
-        self.config("spark.hadoop.hive.metastore.uris", uris)
+        self.config("spark.sparkbridge.metastore", uris)
+    }
+
+    /// Talks to the metastore with the client of another Hive `version`, such as `3.1.3`.
+    ///
+    /// `jars` are that Hive's and its dependencies': local files, or `directory/*`. With the one entry
+    /// `maven`, Spark downloads them.
+    pub fn metastore_version(
+        self,
+        version: impl ToString,
+        jars: impl IntoIterator<Item = impl Into<PathBuf>>,
+    ) -> Self {
+        let jars: Vec<_> = jars.into_iter().map(|jar| jar.into().display().to_string()).collect();
+        self.config("spark.sql.hive.metastore.version", version)
+            .config("spark.sql.hive.metastore.jars", jars.join(":"))
     }
 
     /// Adds options as spark-submit takes them, such as `["--properties-file", "job.conf"]`.

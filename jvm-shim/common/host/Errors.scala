@@ -23,7 +23,8 @@ object Errors {
       case _: SessionStoppedException => Array[AnyRef]("stopped")
       case failure: RustFunctionException => Array[AnyRef]("function", failure.getMessage)
       case refusal: RefusedException => Array[AnyRef]("argument", refusal.getMessage)
-    }.getOrElse(Array("spark", chain.map(link).toArray[AnyRef]))
+    }.orElse(MetastoreFaults.in(chain).map(fault => Array[AnyRef]("metastore", fault.getMessage)))
+      .getOrElse(Array("spark", chain.map(link).toArray[AnyRef]))
   }
 
   private def link(error: Throwable): AnyRef = {
