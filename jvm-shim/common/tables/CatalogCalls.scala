@@ -73,21 +73,15 @@ object CatalogCalls {
 
   def clearCache(session: Session): Unit = session.spark.catalog.clearCache()
 
-  def refreshTable(session: Session, name: String): Unit = {
-    session.spark.catalog.refreshTable(name)
-    if (!Target.isTemporary(session, name)) Target.find(session, name).foreach(_.forgetFiles())
-  }
+  def refreshTable(session: Session, name: String): Unit = session.spark.catalog.refreshTable(name)
 
   def refreshByPath(session: Session, path: String): Unit = {
     session.spark.catalog.refreshByPath(path)
     // Spark refreshes only cached rows, and not the lists of files that it keeps for tables.
-    session.engine.sessions.forEach(_.spark.sessionState.catalog.invalidateAllCachedTables())
+    session.spark.sessionState.catalog.invalidateAllCachedTables()
   }
 
-  def recoverPartitions(session: Session, name: String): Unit = {
-    val target = Target.existing(session, name)
-    try session.spark.catalog.recoverPartitions(target.name) finally target.forgetFiles()
-  }
+  def recoverPartitions(session: Session, name: String): Unit = session.spark.catalog.recoverPartitions(name)
 
   private def orCurrent(session: Session, database: String): String = Option(database).getOrElse {
     // A bare name would be looked up in the metastore first.

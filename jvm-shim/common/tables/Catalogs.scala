@@ -95,7 +95,7 @@ final class Catalogs(conf: SparkConf, scratch: => File) {
     else extensions.injectPreCBORule(_ => NestedFiles.Include)
     if (hasMetastore) {
       extensions.injectCheckRule(spark => new HiveLimits(spark.sessionState.catalog).check)
-      extensions.injectPreCBORule(spark => new HeaderedText.Skip(spark.sessionState.catalog))
+      extensions.injectColumnar(spark => new HeaderedText.Skip(spark.sessionState.catalog))
       if (!hasWarehouse) extensions.injectPostHocResolutionRule(spark => new DatabaseLocations(spark.sessionState.catalog))
     }
   }

@@ -7,10 +7,12 @@ import scala.collection.mutable
 import org.apache.hadoop.fs.{FileSystem, Path}
 import org.apache.hadoop.io.{LongWritable, Text}
 import org.apache.hadoop.mapred._
-import org.apache.spark.sql.catalyst.catalog.{CatalogStorageFormat, CatalogTable, HiveTableRelation, SessionCatalog}
-import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan
+import org.apache.spark.sql.catalyst.catalog._
+import org.apache.spark.sql.catalyst.expressions.Expression
 import org.apache.spark.sql.catalyst.rules.Rule
 import org.apache.spark.sql.execution.command.DDLUtils
+import org.apache.spark.sql.execution.{ColumnarRule, ExecSubqueryExpression, LeafExecNode, SparkPlan}
+import org.apache.spark.sql.internal.SQLConf
 
 /** Reads a Hive text table without each file's header and footer, which Spark would take for rows. */
 final class HeaderedText extends TextInputFormat {
@@ -44,20 +46,30 @@ object HeaderedText {
   private def isColumnar(storage: CatalogStorageFormat): Boolean =
     storage.serde.map(_.toLowerCase(Locale.ROOT)).exists(serde => serde.contains(".orc.") || serde.contains("parquet"))
 
-  /** Runs after partitions have been pruned. */
-  final class Skip(catalog: => SessionCatalog) extends Rule[LogicalPlan] {
-    override def apply(plan: LogicalPlan): LogicalPlan = plan.transformUp {
-      case relation: HiveTableRelation if applies(relation.tableMeta) =>
-        val table = relation.tableMeta
-        // Each partition names its own format.
-        val partitions = if (relation.isPartitioned) relation.prunedPartitions.orElse(Some(catalog.listPartitions(table.identifier))) else None
-        relation.copy(
-          tableMeta = table.copy(storage = skipping(table, table.storage)),
-          prunedPartitions = partitions.map(_.map(partition => partition.copy(storage = skipping(table, partition.storage)))))
+  /** Changes the physical plan, where a scan's filters are final. The scan's class is absent from a Spark without Hive. */
+  final class Skip(catalog: => SessionCatalog) extends ColumnarRule {
+    override def preColumnarTransitions: Rule[SparkPlan] = new Rule[SparkPlan] {
+      override def apply(plan: SparkPlan): SparkPlan = plan.transformUp {
+        case scan: LeafExecNode if scan.getClass.getSimpleName == "HiveTableScanExec" && applies(Reflection.call[HiveTableRelation](scan, "relation").tableMeta) =>
+          scan.makeCopy(scan.productIterator.map {
+            case relation: HiveTableRelation => skipping(relation, Reflection.call[Seq[Expression]](scan, "partitionPruningPred"))
+            case other => other.asInstanceOf[AnyRef]
+          }.toArray)
+      }
+    }
+
+    /** Each partition names its own format. A scan that is given partitions applies only the filters with subqueries. */
+    private def skipping(relation: HiveTableRelation, filters: Seq[Expression]): HiveTableRelation = {
+      val table = relation.tableMeta
+      def pruned = ExternalCatalogUtils.listPartitionsByFilter(SQLConf.get, catalog, table, filters.filterNot(ExecSubqueryExpression.hasSubquery))
+      val partitions = if (relation.isPartitioned) Some(relation.prunedPartitions.getOrElse(pruned)) else None
+      relation.copy(
+        tableMeta = table.copy(storage = withFormat(table, table.storage)),
+        prunedPartitions = partitions.map(_.map(partition => partition.copy(storage = withFormat(table, partition.storage)))))
     }
   }
 
-  private def skipping(table: CatalogTable, storage: CatalogStorageFormat): CatalogStorageFormat =
+  private def withFormat(table: CatalogTable, storage: CatalogStorageFormat): CatalogStorageFormat =
     if (isColumnar(storage)) storage
     else if (storage.inputFormat.exists(Set(classOf[TextInputFormat].getName, classOf[HeaderedText].getName))) {
       storage.copy(inputFormat = Some(classOf[HeaderedText].getName))

@@ -10,7 +10,6 @@ import org.apache.spark.sql.catalyst.rules.Rule
 import org.apache.spark.sql.catalyst.util.CaseInsensitiveMap
 import org.apache.spark.sql.execution.command.DDLUtils
 import org.apache.spark.sql.execution.datasources._
-import org.apache.spark.sql.types.StructType
 
 /**
  * Finds a table's files in subdirectories, where Hive on Tez puts the results of a UNION. Spark lists
@@ -20,13 +19,12 @@ object NestedFiles {
   private val Recursive = "recursiveFileLookup"
   private val Transaction = """(base|delta|delete_delta)_\d{7,}.*"""
 
-  /** Runs after partitions have been pruned. */
   object Include extends Rule[LogicalPlan] {
     override def apply(plan: LogicalPlan): LogicalPlan = plan.transformUp {
       case scan: LogicalRelation => (scan.relation, scan.catalogTable) match {
         case (files: HadoopFsRelation, Some(table)) if !recursion(files).contains(false) =>
           val index = files.location match {
-            case unlisted: CatalogFileIndex => Unlisted(unlisted)(files)
+            case unlisted: CatalogFileIndex => new Unlisted(unlisted, files)
             case listed: InMemoryFileIndex => complete(listed, files, table)
             case other => other
           }
@@ -38,7 +36,7 @@ object NestedFiles {
 
   private def recursion(files: HadoopFsRelation): Option[Boolean] = CaseInsensitiveMap(files.options).get(Recursive).map(_.toBoolean)
 
-  private def complete(index: InMemoryFileIndex, files: HadoopFsRelation, table: CatalogTable): FileIndex = {
+  private def complete(index: InMemoryFileIndex, files: HadoopFsRelation, table: CatalogTable): InMemoryFileIndex = {
     val leaves = Reflection.call[mutable.LinkedHashMap[Path, FileStatus]](index, "leafFiles")
     val spec = index.partitionSpec()
     val roots = if (spec.partitionColumns.isEmpty) index.rootPaths.map(qualified(_, files)).toSet else spec.partitions.map(_.path).toSet
@@ -48,14 +46,7 @@ object NestedFiles {
     }
     nested.foreach(file => checkNested(ancestry(file).drop(1).takeWhile(!roots(_)).toList, files, table))
     if (nested.isEmpty) index
-    else new PartitioningAwareFileIndex(files.sparkSession, CaseInsensitiveMap(files.options) - Recursive, None) {
-      override val leafDirToChildrenFiles: Map[Path, Array[FileStatus]] =
-        leaves.values.toArray.groupBy(file => ancestry(file).find(roots).getOrElse(file.getPath.getParent))
-      override def leafFiles: mutable.LinkedHashMap[Path, FileStatus] = leaves
-      override def partitionSpec(): PartitionSpec = spec
-      override def rootPaths: Seq[Path] = index.rootPaths
-      override def refresh(): Unit = index.refresh()
-    }
+    else new Regrouped(index, files, leaves.values.toArray.groupBy(file => ancestry(file).find(roots).getOrElse(file.getPath.getParent)))
   }
 
   private def qualified(path: Path, files: HadoopFsRelation): Path =
@@ -74,14 +65,17 @@ object NestedFiles {
     }
   }
 
-  /** A partitioned table whose files are listed only when the query runs. */
-  private final case class Unlisted(catalog: CatalogFileIndex)(files: HadoopFsRelation) extends FileIndex {
-    override def listFiles(partitionFilters: Seq[Expression], dataFilters: Seq[Expression]): Seq[PartitionDirectory] =
-      complete(catalog.filterPartitions(partitionFilters), files, catalog.table).listFiles(Nil, dataFilters)
-    override def rootPaths: Seq[Path] = catalog.rootPaths
-    override def inputFiles: Array[String] = catalog.inputFiles
-    override def refresh(): Unit = catalog.refresh()
-    override def sizeInBytes: Long = catalog.sizeInBytes
-    override def partitionSchema: StructType = catalog.partitionSchema
+  /** A partitioned table, whose files are listed only once its partitions have been pruned. */
+  private final class Unlisted(catalog: CatalogFileIndex, files: HadoopFsRelation)
+    extends CatalogFileIndex(files.sparkSession, catalog.table, catalog.sizeInBytes) {
+    override def filterPartitions(filters: Seq[Expression]): InMemoryFileIndex = complete(catalog.filterPartitions(filters), files, table)
+  }
+
+  /** The same listing, with each file under the directory of its partition or table. */
+  private final class Regrouped(index: InMemoryFileIndex, files: HadoopFsRelation, groups: Map[Path, Array[FileStatus]])
+    extends InMemoryFileIndex(
+      files.sparkSession, index.rootPaths, CaseInsensitiveMap(files.options) - Recursive, None, NoopCache, Some(index.partitionSpec())) {
+    override def listLeafFiles(paths: Seq[Path]): mutable.LinkedHashSet[FileStatus] = mutable.LinkedHashSet.empty[FileStatus] ++= groups.values.flatMap(_.toList)
+    override protected def leafDirToChildrenFiles: Map[Path, Array[FileStatus]] = groups
   }
 }

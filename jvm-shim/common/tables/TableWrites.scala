@@ -18,7 +18,7 @@ object TableWrites {
     val write = new Write(description)
     Target.find(frame.session, name) match {
       case Some(target) if write.overwrites || write.mode == SaveMode.Append => insert(frame, write, target)
-      case Some(target) if write.replaces && target.definition.nonEmpty => try replace(frame, write, target.definition.get) finally target.forgetFiles()
+      case Some(target) if write.replaces && target.definition.nonEmpty => replace(frame, write, target.definition.get)
       case None if write.overwrites =>
         for (path <- write.options.get("path") if holdsFiles(frame.session.spark, new Path(path))) {
           throw new RefusedException(s"$path has files but no table; give them one with create_table, or remove them with SaveMode::Replace")
@@ -51,7 +51,7 @@ object TableWrites {
     if (target.definition.isEmpty) {
       val writer = byName(frame, target).writeTo(target.name).options(write.options.originalMap)
       if (partitionsOnly) writer.overwritePartitions() else if (write.overwrites) writer.overwrite(functions.lit(true)) else writer.append()
-    } else try {
+    } else {
       val rows = byName(frame, target)
       // Spark already keeps the other partitions of a table in Hive's format.
       val files = if (partitionsOnly && target.definition.exists(DDLUtils.isDatasourceTable)) keepingPartitions(spark, target) else None
@@ -59,7 +59,9 @@ object TableWrites {
         val statement = InsertIntoStatement(files, Map.empty, Nil, rows.queryExecution.analyzed, overwrite = true, ifPartitionNotExists = false)
         spark.sessionState.executePlan(statement).assertCommandExecuted()
       }
-    } finally target.forgetFiles()
+      // Spark refreshes only this session's list of the table's files. Invalidating reaches every session.
+      target.definition.foreach(table => spark.sessionState.catalog.invalidateCachedTable(table.identifier))
+    }
   }
 
   /** Spark's own insert goes by position, and its insert by name fills missing columns with nulls. */

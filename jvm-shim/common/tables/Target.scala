@@ -5,14 +5,9 @@ import org.apache.spark.sql.catalyst.util.quoteIdentifier
 import org.apache.spark.sql.connector.catalog.{CatalogV2Util, Table, V1Table}
 
 /** A table that a catalog holds. `name` is quoted and in full, so that no temporary view hides it. */
-final class Target private (session: Session, val name: String, val table: Table) {
+final class Target private (val name: String, val table: Table) {
   /** None for the table of a catalog plugin. */
   val definition: Option[CatalogTable] = Some(table).collect { case stored: V1Table => stored.v1Table }
-
-  /** Each session remembers the table's files for itself. */
-  def forgetFiles(): Unit = definition.foreach { table =>
-    session.engine.sessions.forEach(_.spark.sessionState.catalog.invalidateCachedTable(table.identifier))
-  }
 
   def requirePlugin(operation: String): Unit = if (definition.nonEmpty) {
     throw new RefusedException(
@@ -26,11 +21,11 @@ object Target {
     val state = session.spark.sessionState
     state.analyzer.CatalogAndIdentifier.unapply(state.sqlParser.parseMultipartIdentifier(name)).flatMap { case (catalog, identifier) =>
       val fullName = ((catalog.name +: identifier.namespace) :+ identifier.name).map(quoteIdentifier).mkString(".")
-      CatalogV2Util.loadTable(catalog, identifier).map(new Target(session, fullName, _))
+      CatalogV2Util.loadTable(catalog, identifier).map(new Target(fullName, _))
     }
   }
 
-  def isTemporary(session: Session, name: String): Boolean = {
+  private def isTemporary(session: Session, name: String): Boolean = {
     val state = session.spark.sessionState
     state.catalog.isTempView(state.sqlParser.parseMultipartIdentifier(name))
   }

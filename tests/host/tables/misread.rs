@@ -45,6 +45,10 @@ fn subdirectories(spark: &Spark) {
     );
     assert_eq!(show(spark.table("over_nested")), "2|3");
 
+    // The planner still sees the size of the partitions that are read.
+    let costs = spark.sql("select * from split_orc where p = 1").unwrap().explain_as("cost").unwrap();
+    assert!(!costs.contains("EiB"), "{costs}");
+
     // Nothing says whether a subdirectory belongs to one of Spark's own tables.
     run(spark, &format!("create table unsure (n int) using orc {}", location("orc/p=1")));
     assert_fails(spark.table("unsure").unwrap().count(), &["p=1/2/deeper", "recursiveFileLookup"]);
@@ -79,6 +83,8 @@ fn headers(spark: &Spark) {
     assert_eq!(show(spark.table("titled")), "a b end word");
     assert_eq!(show(spark.table("framed")), "a|1 b|1 c|2");
     assert_eq!(show(spark.sql("select word from framed where p = 2")), "c");
+    let chosen = "select word from framed where p > 0 and p = (select max(id) from range(3))";
+    assert_eq!(show(spark.sql(chosen)), "c");
     // Splits of a few bytes each.
     spark.set_conf("mapreduce.job.maps", 12).unwrap();
     assert_eq!(show(spark.table("titled")), "a b end word");

@@ -38,6 +38,9 @@ fn refusals(spark: &Spark) {
         assert_fails(writer(spark, "select 1 n", mode).save_as_table("lost"), &[".warehouse("]);
     }
     assert_fails(spark.catalog().create_table("lost").schema("n int").create(), &[".warehouse("]);
+    let ticks = spark.read_stream().format("rate").load_source().unwrap();
+    let stream = ticks.write_stream().option("checkpointLocation", path("checkpoint").display());
+    assert_fails(stream.to_table("lost"), &[".warehouse("]);
     assert!(!spark.catalog().table_exists("lost").unwrap());
 }
 
@@ -71,8 +74,10 @@ fn paths(spark: &Spark) {
 
 fn jdbc(spark: &Spark) {
     let url = format!("jdbc:derby:{};create=true", path("derby").display());
-    let read = || spark.read().format("jdbc").option("url", &url).option("dbtable", "prices").load_source();
-    writer(spark, "select 1 n, 'é' word, 2.50 price", ErrorIfExists).jdbc(&url, "prices").unwrap();
+    let read = || spark.read().jdbc(&url, "prices");
+    writer(spark, "select 1 n, nullif('é', '') word, 2.50 price", ErrorIfExists)
+        .jdbc(&url, "prices")
+        .unwrap();
     writer(spark, "select 0.25 price, string(null) word, 2 n", Append).jdbc(&url, "prices").unwrap();
     assert_fails(writer(spark, "select 1 n", ErrorIfExists).jdbc(&url, "prices"), &["already exists"]);
     let failing = format!("select {FAILING} n from range(1)");

@@ -9,6 +9,7 @@ pub fn check(spark: &Spark) {
     overwrite(spark);
     replace(spark);
     buckets(spark);
+    sessions(spark);
 }
 
 fn by_name(spark: &Spark) {
@@ -115,4 +116,13 @@ fn buckets(spark: &Spark) {
     let counts = spark.table("hashed").unwrap().group_by(["id"]).count().unwrap();
     assert!(!counts.explain().unwrap().contains("Exchange"));
     assert_eq!(show(Ok(counts)), "0|3 1|3 2|3 3|3");
+}
+
+fn sessions(spark: &Spark) {
+    let child = spark.new_session().unwrap();
+    assert_eq!(show(spark.table("hive_whole")), "3|2");
+    writer(&child, "select 4 n, 4 day", Append).insert_into("hive_whole").unwrap();
+    assert_eq!(show(spark.table("hive_whole")), "3|2 4|4");
+    run(&child, "insert into hive_whole values (5, 5)");
+    assert_eq!(show(spark.table("hive_whole")), "3|2 4|4 5|5");
 }
