@@ -25,9 +25,9 @@ fn random_batches_survive_sparks_own_vectors() {
 
 #[test]
 fn partition_columns_and_columns_that_a_file_lacks() {
-    let directory = tempfile::tempdir().unwrap();
     let source = sql("select id, if(id = 0, null, 'k') key, cast(id as decimal(25, 1)) d from range(2)");
     for format in ["parquet", "orc"] {
+        let directory = tempfile::tempdir().unwrap();
         source
             .write()
             .mode(SaveMode::Overwrite)

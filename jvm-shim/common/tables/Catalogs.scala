@@ -94,6 +94,7 @@ final class Catalogs(conf: SparkConf, scratch: => File) {
     if (!hasMetastore && !requested.contains("in-memory")) extensions.injectCheckRule(_ => Unkept.refuse)
     else extensions.injectPreCBORule(_ => NestedFiles.Include)
     if (hasMetastore) {
+      extensions.injectResolutionRule(spark => new HiveLimits(spark.sessionState.catalog))
       extensions.injectCheckRule(spark => new HiveLimits(spark.sessionState.catalog).check)
       extensions.injectColumnar(spark => new HeaderedText.Skip(spark.sessionState.catalog))
       if (!hasWarehouse) extensions.injectPostHocResolutionRule(spark => new DatabaseLocations(spark.sessionState.catalog))

@@ -2,15 +2,25 @@ package org.apache.spark.sql.sparkbridge
 
 import org.apache.spark.sql.catalyst.TableIdentifier
 import org.apache.spark.sql.catalyst.catalog.{CatalogTable, HiveTableRelation, SessionCatalog}
-import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan
+import org.apache.spark.sql.catalyst.plans.logical.{InsertIntoStatement, LogicalPlan}
+import org.apache.spark.sql.catalyst.rules.Rule
 import org.apache.spark.sql.execution.command._
 import org.apache.spark.sql.execution.datasources.{LogicalRelation, V1WriteCommand}
 
 /** Refuses the Hive tables that Spark would misread or damage. It looks only at their definitions. */
-final class HiveLimits(catalog: => SessionCatalog) {
+final class HiveLimits(catalog: => SessionCatalog) extends Rule[LogicalPlan] {
+
+  /** While resolving, since Spark then swaps an ORC or Parquet table for one that it remembers, with its old properties. */
+  override def apply(plan: LogicalPlan): LogicalPlan = {
+    plan.foreach {
+      case relation: HiveTableRelation => refuseTransactional(relation.tableMeta)
+      case insert: InsertIntoStatement => apply(insert.table)
+      case _ =>
+    }
+    plan
+  }
+
   def check(plan: LogicalPlan): Unit = plan.foreach {
-    // Spark checks each subquery as a plan of its own.
-    case relation: HiveTableRelation => refuseTransactional(relation.tableMeta)
     case relation: LogicalRelation => relation.catalogTable.foreach(refuseTransactional)
     // Hive's own command is not named, since Spark can be built without it.
     case insert: V1WriteCommand => insert.productIterator.foreach {

@@ -17,6 +17,8 @@ import org.apache.spark.sql.execution.datasources._
  */
 object NestedFiles {
   private val Recursive = "recursiveFileLookup"
+  /** Indexes of the same paths are equal, and Spark discards a rule's change if the plans are equal. */
+  private val Marker = "sparkbridge.nestedFiles" -> "true"
   private val Transaction = """(base|delta|delete_delta)_\d{7,}.*"""
 
   object Include extends Rule[LogicalPlan] {
@@ -28,7 +30,7 @@ object NestedFiles {
             case listed: InMemoryFileIndex => complete(listed, files, table)
             case other => other
           }
-          if (index eq files.location) scan else scan.copy(relation = files.copy(location = index)(files.sparkSession))
+          if (index eq files.location) scan else scan.copy(relation = files.copy(location = index, options = files.options + Marker)(files.sparkSession))
         case _ => scan
       }
     }

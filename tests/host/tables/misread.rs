@@ -35,7 +35,7 @@ fn subdirectories(spark: &Spark) {
             ),
         );
         spark.catalog().recover_partitions(&format!("split_{format}")).unwrap();
-        assert_eq!(show(spark.table(&format!("flat_{format}"))), "0 1", "{format}");
+        assert_eq!(show(spark.sql(&format!("select n from flat_{format} where n < 9"))), "0 1", "{format}");
         assert_eq!(show(spark.table(&format!("split_{format}"))), "0|1 1|1 3|2", "{format}");
         assert_eq!(show(spark.sql(&format!("select n from split_{format} where p = 1"))), "0 1", "{format}");
     }
