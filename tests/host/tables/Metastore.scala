@@ -44,17 +44,17 @@ object Metastore {
 
   private def listen(port: Int): ServerSocket = {
     val socket = new ServerSocket(port, 50, InetAddress.getByName("127.0.0.1"))
-    untilClosed {
+    untilClosed(socket) {
       val connection = socket.accept()
       connections.add(connection)
       val protocol = new TBinaryProtocol(new TSocket(connection))
-      untilClosed(processor.process(protocol, protocol))
+      untilClosed(connection)(processor.process(protocol, protocol))
     }
     socket
   }
 
-  private def untilClosed(step: => Unit): Unit = {
-    val thread = new Thread(() => while (Try(step).isSuccess) {})
+  private def untilClosed(socket: AutoCloseable)(step: => Unit): Unit = {
+    val thread = new Thread(() => try while (Try(step).isSuccess) {} finally socket.close())
     thread.setDaemon(true)
     thread.start()
   }

@@ -119,7 +119,6 @@ fn transactions(spark: &Spark, server: &mut Server) {
     assert_fails(writer(spark, "select 1 n", SaveMode::Append).save_as_table("full_acid"), &["ACID"]);
     assert_eq!(spark.catalog().list_columns("full_acid").unwrap().len(), 1);
     assert!(spark.catalog().list_tables(None).unwrap().iter().any(|table| table.name == "insert_only"));
-    run(spark, "drop table full_acid");
 
     assert_eq!(show(spark.table("buckets")), "");
     assert_fails(writer(spark, "select 1 n", SaveMode::Append).insert_into("buckets"), &["Hive's buckets"]);
