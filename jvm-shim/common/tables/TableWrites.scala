@@ -6,6 +6,7 @@ import org.apache.hadoop.fs.{FileSystem, Path}
 import org.apache.spark.sql.catalyst.analysis.TableOutputResolver
 import org.apache.spark.sql.catalyst.catalog.{CatalogTable, CatalogTableType}
 import org.apache.spark.sql.catalyst.plans.logical.{InsertIntoStatement, LogicalPlan}
+import org.apache.spark.sql.catalyst.util.quoteIdentifier
 import org.apache.spark.sql.connector.expressions.{BucketTransform, IdentityTransform}
 import org.apache.spark.sql.execution.command.DDLUtils
 import org.apache.spark.sql.execution.datasources.{HadoopFsRelation, LogicalRelation}
@@ -24,8 +25,18 @@ object TableWrites {
           throw new RefusedException(s"$path has files but no table; give them one with create_table, or remove them with SaveMode::Replace")
         }
         // Spark would drop a table that another writer has just made.
-        write.writer(frame.table).mode(SaveMode.ErrorIfExists).saveAsTable(name)
-      case _ => write.writer(frame.table).saveAsTable(name)
+        write.writer(frame.table).mode(SaveMode.ErrorIfExists).saveAsTable(shortened(frame, name))
+      case _ => write.writer(frame.table).saveAsTable(shortened(frame, name))
+    }
+  }
+
+  /** Spark 3.5's writer does not accept the metastore's own catalog in a name. */
+  private def shortened(frame: Frame, name: String): String = {
+    val state = frame.session.spark.sessionState
+    state.sqlParser.parseMultipartIdentifier(name).toList match {
+      case catalog :: rest if rest.size == 2 && List(catalog, state.catalogManager.currentCatalog.name).forall(_ == "spark_catalog") =>
+        rest.map(quoteIdentifier).mkString(".")
+      case _ => name
     }
   }
 
@@ -52,13 +63,13 @@ object TableWrites {
       val writer = byName(frame, target).writeTo(target.name).options(write.options.originalMap)
       if (partitionsOnly) writer.overwritePartitions() else if (write.overwrites) writer.overwrite(functions.lit(true)) else writer.append()
     } else {
-      val rows = byName(frame, target)
+      val rows = byName(frame, target).queryExecution.analyzed
+      // The parser fills in the fields that differ by version.
+      val outline = spark.sessionState.sqlParser.parsePlan(s"INSERT ${if (write.overwrites) "OVERWRITE" else "INTO"} ${target.name} SELECT 1")
+        .asInstanceOf[InsertIntoStatement]
       // Spark already keeps the other partitions of a table in Hive's format.
       val files = if (partitionsOnly && target.definition.exists(DDLUtils.isDatasourceTable)) keepingPartitions(spark, target) else None
-      files.fold(rows.write.mode(if (write.overwrites) SaveMode.Overwrite else SaveMode.Append).insertInto(target.name)) { files =>
-        val statement = InsertIntoStatement(files, Map.empty, Nil, rows.queryExecution.analyzed, overwrite = true, ifPartitionNotExists = false)
-        spark.sessionState.executePlan(statement).assertCommandExecuted()
-      }
+      spark.sessionState.executePlan(outline.copy(table = files.getOrElse(outline.table), query = rows)).assertCommandExecuted()
       // Spark refreshes only this session's list of the table's files. Invalidating reaches every session.
       target.definition.foreach(table => spark.sessionState.catalog.invalidateCachedTable(table.identifier))
     }
@@ -117,7 +128,7 @@ object TableWrites {
       case _ =>
     }
     val staged = name.copy(table = s"replacement_${UUID.randomUUID.toString.replace("-", "")}")
-    Utils.tryWithSafeFinallyAndFailureCallbacks(write.writer(frame.table).saveAsTable(staged.quotedString))(catchBlock = {
+    Utils.tryWithSafeFinallyAndFailureCallbacks(write.writer(frame.table).saveAsTable(shortened(frame, staged.quotedString)))(catchBlock = {
       val leftover = new Path(catalog.defaultTablePath(staged))
       if (!catalog.tableExists(staged)) fileSystem(spark, leftover).delete(leftover, true)
     })

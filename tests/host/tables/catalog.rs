@@ -29,6 +29,7 @@ fn describe(spark: &Spark) {
     let databases = catalog.list_databases().unwrap();
     assert_eq!(databases.iter().map(|database| &database.name).collect::<Vec<_>>(), ["default", "shop"]);
     assert_eq!(databases[1], catalog.get_database("shop").unwrap());
+    assert_eq!(databases[1].location, Some(format!("file:{}", path("first/tables/shop.db").display())));
     assert_eq!(databases[1].description.as_deref(), Some("goods"));
     assert_eq!(["shop", "none"].map(|name| catalog.database_exists(name).unwrap()), [true, false]);
     assert_eq!(catalog.set_current_database("none").unwrap_err().error_class(), Some("SCHEMA_NOT_FOUND"));

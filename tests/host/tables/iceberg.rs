@@ -51,6 +51,7 @@ pub fn write(line: &str) {
     writer(&spark, "select 'none' word where false", Overwrite).insert_into("stock").unwrap();
     assert_eq!(stock(), "");
     assert_eq!(show(catalog.create_table("empty").format("iceberg").schema("n int").create()), "");
+    catalog.set_current_catalog("spark_catalog").unwrap();
     let lost = writer(&spark, "select 1 n", Append).save_as_table("spark_catalog.default.lost");
     assert_fails(lost, &[".warehouse("]);
     assert_working_directory_is_empty();
