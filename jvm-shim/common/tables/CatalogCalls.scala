@@ -1,5 +1,7 @@
 package org.apache.spark.sql.sparkbridge
 
+import java.net.URI
+
 import org.apache.hadoop.fs.Path
 import org.apache.spark.sql.catalog
 import org.apache.spark.sql.catalyst.catalog.ExternalCatalogUtils
@@ -91,7 +93,11 @@ object CatalogCalls {
 
   private def namespace(parts: Array[String]): AnyRef = Option(parts).toList.flatMap(_.toList).toArray[AnyRef]
 
-  private def database(found: catalog.Database): AnyRef = Array[AnyRef](found.name, found.catalog, found.description, found.locationUri)
+  private def database(found: catalog.Database): AnyRef = {
+    // The metastore's is escaped as a URI, which Spark would not take back as a path.
+    val location = Option(found.locationUri).map(text => if (found.catalog == "spark_catalog") new Path(new URI(text)).toString else text)
+    Array[AnyRef](found.name, found.catalog, found.description, location.orNull)
+  }
 
   private def table(found: catalog.Table): AnyRef = Array[AnyRef](found.name, found.catalog, namespace(found.namespace), found.description, found.tableType)
 
