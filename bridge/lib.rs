@@ -3,6 +3,7 @@
 #![cfg_attr(not(feature = "host"), allow(dead_code, unused_imports))]
 
 mod apply;
+mod decimal;
 mod error;
 #[cfg(feature = "host")]
 mod jvm;

@@ -38,10 +38,12 @@ mod trees;
 #[cfg(feature = "host")]
 mod worker;
 
+#[cfg(not(feature = "host"))]
+pub use crate::decimal::{Decimal, FixedDecimal};
 pub use export::*;
 pub use handles::{Broadcast, Counter, PerWorker};
 #[cfg(not(feature = "host"))]
-pub use kinds::typed::{Fixed, RowFn, UdfArgument, UdfResult, WithContext, WithState};
+pub use kinds::typed::{RowFn, UdfArgument, UdfResult, WithContext, WithState};
 pub use partition::{FunctionError, FunctionResult, IntoBatch, Partition};
 pub use task::Task;
 #[cfg(feature = "host")]

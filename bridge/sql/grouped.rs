@@ -19,6 +19,8 @@ pub struct GroupedData {
     keys: Vec<Column>,
     /// Empty, or the pivot column followed by its values.
     pivot: Vec<Column>,
+    /// Whether Spark is to find the pivot's values.
+    finds_values: bool,
 }
 
 impl DataFrame {
@@ -43,7 +45,7 @@ impl DataFrame {
     }
 
     fn grouped(&self, grouping: &'static str, keys: Vec<Column>) -> GroupedData {
-        GroupedData { frame: self.clone(), grouping, keys, pivot: Vec::new() }
+        GroupedData { frame: self.clone(), grouping, keys, pivot: Vec::new(), finds_values: false }
     }
 }
 
@@ -56,13 +58,25 @@ impl GroupedData {
     ) -> GroupedData {
         GroupedData {
             pivot: [column.into_column()].into_iter().chain(values.into_iter().map(lit)).collect(),
+            finds_values: false,
             ..self
         }
+    }
+
+    /// Like [`pivot`](Self::pivot) with every value of the column, in order.
+    ///
+    /// [`agg`](Self::agg) then runs a query to find them, and fails past `spark.sql.pivotMaxValues`.
+    pub fn pivot_all(self, column: impl IntoColumn) -> GroupedData {
+        GroupedData { pivot: vec![column.into_column()], finds_values: true, ..self }
     }
 
     /// One row per group: its keys, then these aggregates.
     pub fn agg(&self, aggregates: impl IntoIterator<Item = Column>) -> Result<DataFrame> {
         let aggregates = encode(&columns(aggregates))?;
+        if self.finds_values && self.grouping == "groupBy" {
+            let arguments = [encode(&self.keys)?, encode(&self.pivot)?, aggregates];
+            return self.frame.derived(self.frame.call_in("Groups", "pivotAll", arguments)?);
+        }
         self.frame.transform(
             "aggregate",
             [self.grouping.into(), encode(&self.keys)?, encode(&self.pivot)?, aggregates],
@@ -72,6 +86,26 @@ impl GroupedData {
     /// One row per group: its keys, and its number of rows as `count`.
     pub fn count(&self) -> Result<DataFrame> {
         self.agg([functions::count(lit(1)).alias("count")])
+    }
+
+    /// One row per group: its keys, and the sum of each of these columns.
+    pub fn sum(&self, values: impl IntoIterator<Item = impl IntoColumn>) -> Result<DataFrame> {
+        self.agg(values.into_iter().map(functions::sum))
+    }
+
+    /// One row per group: its keys, and the mean of each of these columns.
+    pub fn avg(&self, values: impl IntoIterator<Item = impl IntoColumn>) -> Result<DataFrame> {
+        self.agg(values.into_iter().map(functions::avg))
+    }
+
+    /// One row per group: its keys, and the least value of each of these columns.
+    pub fn min(&self, values: impl IntoIterator<Item = impl IntoColumn>) -> Result<DataFrame> {
+        self.agg(values.into_iter().map(functions::min))
+    }
+
+    /// One row per group: its keys, and the greatest value of each of these columns.
+    pub fn max(&self, values: impl IntoIterator<Item = impl IntoColumn>) -> Result<DataFrame> {
+        self.agg(values.into_iter().map(functions::max))
     }
 
     /// The frame and its encoded keys, if each row is in exactly one group.

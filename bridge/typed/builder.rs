@@ -9,10 +9,10 @@ use arrow::{
 };
 
 use super::{
-    decimal::Decimal,
     fault::{Fault, children, sql_name},
     times,
 };
+use crate::decimal::Decimal;
 
 pub(super) struct Builder {
     pub field: FieldRef,

@@ -7,7 +7,6 @@
 mod bind;
 mod block;
 mod builder;
-mod decimal;
 mod fault;
 mod nested_none;
 mod probe;
@@ -18,8 +17,8 @@ mod times;
 mod trace;
 mod write;
 
+pub use crate::decimal::{Decimal, FixedDecimal};
 pub(crate) use block::{Block, blocks, encoded_size};
-pub use decimal::{Decimal, FixedDecimal};
 pub(crate) use rows::{RowReader, RowWriter, Rows};
 pub use rows::{batch_to_rows, rows_to_batch, rows_to_batch_with_schema, schema_of};
 pub(crate) use times::epoch_days;

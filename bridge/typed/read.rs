@@ -9,10 +9,10 @@ use serde::de::{
 
 use super::{
     bind::{Source, Values, cannot_read},
-    decimal::Decimal,
     fault::Fault,
     times::{self, ShortText},
 };
+use crate::decimal::Decimal;
 
 #[derive(Clone, Copy)]
 pub(super) struct Cell<'a> {

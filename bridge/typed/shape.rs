@@ -6,10 +6,10 @@ use arrow::datatypes::{DataType, Field, Fields, Schema, SchemaRef, TimeUnit};
 use chrono::{DateTime, FixedOffset, NaiveDate, NaiveDateTime, NaiveTime};
 
 use super::{
-    decimal::{Decimal, FixedDecimal, MAX_DIGITS},
     fault::{Fault, rust_name},
     trace::Record,
 };
+use crate::decimal::{Decimal, FixedDecimal, MAX_DIGITS};
 use crate::{error::Result, transfer};
 
 /// The column of a row that is a single value, as Spark names it.

@@ -14,5 +14,5 @@ pub use crate::apply::kinds::{
     aggregate::Updated,
     groups::Group,
     table::TableRows,
-    typed::{Fixed, RowFn, UdfArgument, UdfResult, WithContext, WithState},
+    typed::{RowFn, UdfArgument, UdfResult, WithContext, WithState},
 };

@@ -7,12 +7,12 @@ use arrow_array::{
 use arrow_schema::{DataType, TimeUnit};
 use chrono::{DateTime, NaiveDate, NaiveDateTime, TimeDelta, Utc};
 
-use super::{Fixed, Outcome};
+use super::{FixedDecimal, Outcome, decimal_type};
 
 /// A type that a typed function can take. The manual's page on UDFs lists them.
 #[diagnostic::on_unimplemented(
     message = "a typed function cannot take `{Self}`",
-    note = "take bool, a signed integer, a float, &str, &[u8], a chrono type, Fixed, or a Vec or Option of these"
+    note = "take bool, a signed integer, a float, &str, &[u8], a chrono type, FixedDecimal, or a Vec or Option of these"
 )]
 pub trait UdfArgument: 'static {
     /// This type, borrowing from a batch.
@@ -90,8 +90,8 @@ arguments! {
         DataType::Timestamp(TimeUnit::Microsecond, Some("UTC".into())), |micros| instant(micros)?;
     TimeDelta as TimeDelta: PrimitiveArray<DurationMicrosecondType>,
         DataType::Duration(TimeUnit::Microsecond), |micros| TimeDelta::microseconds(micros);
-    {const P: u8, const S: u8} Fixed<P, S> as Fixed<P, S>: PrimitiveArray<Decimal128Type>, Self::TYPE,
-        |digits| Fixed(digits);
+    {const P: u8, const S: u8} FixedDecimal<P, S> as FixedDecimal<P, S>: PrimitiveArray<Decimal128Type>,
+        decimal_type::<P, S>(), |unscaled| FixedDecimal { unscaled };
 }
 
 impl<T: UdfArgument> UdfArgument for Option<T> {

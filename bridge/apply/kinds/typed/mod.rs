@@ -1,4 +1,4 @@
-//! Calls a closure over plain Rust values for each row of a batch. This folder needs only arrow and chrono.
+//! Calls a closure over plain Rust values for each row of a batch. Packages use it too, so it needs no JVM.
 
 mod arguments;
 mod results;
@@ -11,20 +11,13 @@ pub use arguments::UdfArgument;
 pub use results::UdfResult;
 pub use row_fn::{RowFn, WithContext, WithState};
 
+use crate::decimal::FixedDecimal;
+
 type Outcome<T> = Result<T, Box<dyn std::error::Error + Send + Sync>>;
 
-/// A `DECIMAL(PRECISION, SCALE)` as its digits without the point: `Fixed::<5, 2>(150)` is 1.50.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Fixed<const PRECISION: u8, const SCALE: u8>(pub i128);
-
-impl<const PRECISION: u8, const SCALE: u8> Fixed<PRECISION, SCALE> {
-    const TYPE: DataType = {
-        assert!(
-            PRECISION >= 1 && PRECISION <= 38 && SCALE <= PRECISION,
-            "a decimal has 1 to 38 digits, and no more than those after the point"
-        );
-        DataType::Decimal128(PRECISION, SCALE as i8)
-    };
+fn decimal_type<const PRECISION: u8, const SCALE: u8>() -> DataType {
+    let () = FixedDecimal::<PRECISION, SCALE>::VALID;
+    DataType::Decimal128(PRECISION, SCALE as i8)
 }
 
 /// The type of the arrays that [`apply`] gives for `F`.

@@ -11,12 +11,12 @@ use arrow_buffer::{NullBufferBuilder, OffsetBuffer};
 use arrow_schema::{DataType, Field, Fields, TimeUnit};
 use chrono::{DateTime, NaiveDate, NaiveDateTime, TimeDelta, TimeZone};
 
-use super::{Fixed, Outcome};
+use super::{FixedDecimal, Outcome, decimal_type};
 
 /// A type that a typed function can return. The manual's page on UDFs lists them.
 #[diagnostic::on_unimplemented(
     message = "a typed function cannot return `{Self}`",
-    note = "return bool, a number, String, Vec<u8>, a chrono type, Fixed, or a tuple, Vec, Option or Result of these"
+    note = "return bool, a number, String, Vec<u8>, a chrono type, FixedDecimal, or a tuple, Vec, Option or Result of these"
 )]
 pub trait UdfResult {
     #[doc(hidden)]
@@ -106,7 +106,8 @@ primitives! {
         DataType::Timestamp(TimeUnit::Microsecond, Some("UTC".into())), |time| micros_of(time)?;
     TimeDelta: DurationMicrosecondType,
         |span| whole_micros(span.num_microseconds(), span.subsec_nanos().into(), span)?;
-    {const P: u8, const S: u8} Fixed<P, S>: Decimal128Type = Self::TYPE, |decimal| decimal.0;
+    {const P: u8, const S: u8} FixedDecimal<P, S>: Decimal128Type = decimal_type::<P, S>(),
+        |decimal| decimal.unscaled;
 }
 
 result!(bool: BooleanBuilder, DataType::Boolean, BooleanBuilder::with_capacity, |value| value);

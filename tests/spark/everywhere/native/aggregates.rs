@@ -83,6 +83,18 @@ fn pivots_and_windows_give_it_only_their_rows() {
 }
 
 #[test]
+fn shortcuts_aggregate_each_column_and_a_pivot_finds_its_values() {
+    let groups =
+        sql("select * from values (1, 'y', 1, 10), (1, 'x', 2, 20), (1, 'x', 6, 30) as t(g, p, a, b)")
+            .group_by(["g"]);
+    let each = [groups.sum(["a", "b"]), groups.avg(["a"]), groups.min(["a"]), groups.max(["b", "p"])];
+    assert_eq!(each.map(|frame| rows(&frame.unwrap()).remove(0)), ["1|9|60", "1|3.0", "1|1", "1|30|y"]);
+    let wide = groups.pivot_all("p").sum(["a"]).unwrap();
+    assert_eq!(format!("{wide:?}"), "DataFrame[g: Int32, x: Int64, y: Int64]");
+    assert_eq!(rows(&wide), ["1|8|1"]);
+}
+
+#[test]
 fn failures_name_their_cause_and_place() {
     let add = |sum: &mut i8, x: i8| sum.checked_add(x).map(|new| *sum = new).ok_or("too much");
     let small = spark().udaf(|| 0, add, add, |sum| sum).unwrap();

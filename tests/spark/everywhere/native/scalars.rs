@@ -1,7 +1,7 @@
 //! Scalar functions: their values, types and failures.
 
 use sparkbridge::{
-    Fixed,
+    FixedDecimal,
     arrow::compute::kernels::numeric::mul,
     chrono::{DateTime, NaiveDate, NaiveDateTime, TimeDelta, Utc},
 };
@@ -27,10 +27,11 @@ fn every_type_crosses_both_ways() {
         spark().udf(|a: bool, b: i8, c: i16, d: i32, e: f32, f: &[u8], g: String, h: Vec<Option<&str>>| {
             (!a, b, c, d, e, f.to_vec(), g, h.iter().map(|text| text.map(str::len)).collect::<Vec<_>>())
         });
-    let times =
-        spark().udf(|a: NaiveDate, b: NaiveDateTime, c: DateTime<Utc>, d: TimeDelta, e: Fixed<38, 10>| {
-            (a.succ_opt(), b + d, c + d, -d, e, Fixed::<5, 2>(-150))
-        });
+    let times = spark().udf(
+        |a: NaiveDate, b: NaiveDateTime, c: DateTime<Utc>, d: TimeDelta, e: FixedDecimal<38, 10>| {
+            (a.succ_opt(), b + d, c + d, -d, e, FixedDecimal::<5, 2> { unscaled: -150 })
+        },
+    );
     let query = "select {flat}(true, -128Y, 7, -1, 0.5, X'00FF', '😀', array('ab', null)),
         {times}(date'1500-02-28', timestamp_ntz'1969-12-31 23:59:59.999999', timestamp'2020-01-01 00:00:00Z',
             interval 1 second, 9999999999999999999999999999.9999999999)";
@@ -45,7 +46,7 @@ fn every_type_crosses_both_ways() {
 #[test]
 fn arguments_convert_exactly_or_not_at_all() {
     let (int, double) = (spark().udf(|x: i32| x).unwrap(), spark().udf(|x: f64| x).unwrap());
-    let cents = spark().udf(|x: Fixed<6, 2>| x.0 as i64).unwrap();
+    let cents = spark().udf(|x: FixedDecimal<6, 2>| x.unscaled as i64).unwrap();
     let call = |function, value: &str| {
         sql("select * from range(0, 1, 1, 1)").select([sparkbridge::Udf::call(function, [expr(value)])])
     };
@@ -151,7 +152,7 @@ fn failures_name_their_cause_and_place() {
         &["no x", &format!("panicked at {}", file!())],
     );
     fails(spark().udf(|_: &str| TimeDelta::nanoseconds(1)), &["whole number of microseconds"]);
-    fails(spark().udf(|_: &str| Fixed::<2, 0>(100)), &["more than 2 digits"]);
+    fails(spark().udf(|_: &str| FixedDecimal::<2, 0> { unscaled: 100 }), &["more than 2 digits"]);
     fails(
         spark().arrow_udf("s string", "int", |_| Ok(array(Int64Array::from(vec![1])))),
         &["Int64", "declared Int32"],

@@ -11,7 +11,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use crate::error::{Error, Result};
 
-pub(super) const MAX_DIGITS: u8 = 38;
+pub(crate) const MAX_DIGITS: u8 = 38;
 
 /// The exact decimal `unscaled × 10^-scale`, of at most 38 digits. Equality is by value: `1.0 == 1.00`.
 ///
@@ -44,7 +44,7 @@ impl Decimal {
     }
 
     /// Drops zeros from the end of the fraction.
-    pub(super) fn trimmed_while(mut self, too_long: impl Fn(Decimal) -> bool) -> Decimal {
+    pub(crate) fn trimmed_while(mut self, too_long: impl Fn(Decimal) -> bool) -> Decimal {
         while self.scale > 0 && too_long(self) && self.unscaled % 10 == 0 {
             self = Decimal { unscaled: self.unscaled / 10, scale: self.scale - 1 };
         }
@@ -55,6 +55,14 @@ impl Decimal {
         let Decimal { unscaled, scale } = self.trimmed_while(|_| true);
         (unscaled, scale)
     }
+}
+
+impl<const PRECISION: u8, const SCALE: u8> FixedDecimal<PRECISION, SCALE> {
+    /// Naming this fails the build for a type that Spark lacks.
+    pub(crate) const VALID: () = assert!(
+        0 < PRECISION && PRECISION <= MAX_DIGITS && SCALE <= PRECISION,
+        "a decimal's precision must be from 1 to 38, and its scale no larger"
+    );
 }
 
 impl PartialEq for Decimal {
@@ -113,10 +121,7 @@ impl<const PRECISION: u8, const SCALE: u8> TryFrom<Decimal> for FixedDecimal<PRE
     type Error = Error;
 
     fn try_from(decimal: Decimal) -> Result<Self> {
-        const {
-            let valid = 0 < PRECISION && PRECISION <= MAX_DIGITS && SCALE <= PRECISION;
-            assert!(valid, "a decimal's precision must be from 1 to 38, and its scale no larger");
-        }
+        let () = Self::VALID;
         let unfit = || Error::InvalidArgument(format!("{decimal} does not fit DECIMAL({PRECISION},{SCALE})"));
         Ok(FixedDecimal { unscaled: decimal.digits_as(PRECISION, SCALE).ok_or_else(unfit)? })
     }
