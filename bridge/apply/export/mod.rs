@@ -10,7 +10,7 @@ pub use {interface::Interface as __Interface, serve::Exports as __Exports};
 
 /// Makes a crate into a package, from a list of [`Export`]s. Use it once in the crate.
 ///
-/// ```
+/// ```standalone_crate
 /// use sparkbridge::Export;
 ///
 /// sparkbridge::export! {
