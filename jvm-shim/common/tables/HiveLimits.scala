@@ -1,13 +1,14 @@
 package org.apache.spark.sql.sparkbridge
 
+import org.apache.spark.sql.SaveMode
 import org.apache.spark.sql.catalyst.TableIdentifier
 import org.apache.spark.sql.catalyst.catalog.{CatalogTable, HiveTableRelation, SessionCatalog}
 import org.apache.spark.sql.catalyst.plans.logical.{InsertIntoStatement, LogicalPlan}
 import org.apache.spark.sql.catalyst.rules.Rule
 import org.apache.spark.sql.execution.command._
-import org.apache.spark.sql.execution.datasources.{LogicalRelation, V1WriteCommand}
+import org.apache.spark.sql.execution.datasources.{InsertIntoHadoopFsRelationCommand, LogicalRelation, V1WriteCommand}
 
-/** Refuses the Hive tables that Spark would misread or damage. It looks only at their definitions. */
+/** Refuses the metastore's tables that Spark would misread or damage, without listing files or partitions. */
 final class HiveLimits(catalog: => SessionCatalog) extends Rule[LogicalPlan] {
 
   /** While resolving, since Spark then swaps an ORC or Parquet table for one that it remembers, with its old properties. */
@@ -22,6 +23,10 @@ final class HiveLimits(catalog: => SessionCatalog) extends Rule[LogicalPlan] {
 
   def check(plan: LogicalPlan): Unit = plan.foreach {
     case relation: LogicalRelation => relation.catalogTable.foreach(refuseTransactional)
+    // By name, since its package differs by version.
+    case insert: InsertIntoHadoopFsRelationCommand
+      if insert.fileIndex.exists(_.getClass.getSimpleName == "MetadataLogFileIndex") && (insert.mode == SaveMode.Append || insert.partitionColumns.nonEmpty) =>
+      throw Writes.writtenByStream(insert.outputPath.toString)
     // Hive's own command is not named, since Spark can be built without it.
     case insert: V1WriteCommand => insert.productIterator.foreach {
       case table: CatalogTable => checkInsert(table)

@@ -63,7 +63,7 @@ object NestedFiles {
     if (!belongs) {
       throw new RefusedException(
         s"${table.qualifiedName} has files in the subdirectory ${directories.head}; say whether to read them with " +
-          s"ALTER TABLE ${table.qualifiedName} SET SERDEPROPERTIES ('$Recursive' = 'true'), or 'false'")
+          s"ALTER TABLE ${table.qualifiedName} SET SERDEPROPERTIES ('$Recursive' = 'true'), or 'false', and refresh the table")
     }
   }
 

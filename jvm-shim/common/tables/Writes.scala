@@ -14,6 +14,10 @@ import org.apache.spark.util.HadoopFSUtils
 object Writes {
   /** Those whose name is their files' extension. */
   private val Formats = Set("parquet", "orc", "json", "csv", "avro", "xml")
+  private val StreamLog = "_spark_metadata"
+
+  def writtenByStream(target: String): RefusedException = new RefusedException(
+    s"a stream writes to $target, and readers see only the files in its log, $StreamLog; write these rows elsewhere")
 
   def save(frame: Frame, description: Array[AnyRef], path: String): Unit = {
     val write = new Write(description)
@@ -46,12 +50,13 @@ object Writes {
       val root = new Path(path)
       val files = root.getFileSystem(spark.sessionState.newHadoopConfWithOptions(write.options))
       def refuse(conflict: String) = throw new RefusedException(s"$path $conflict; write it as it is, or replace it all with SaveMode::Replace")
+      val keepsFiles = write.mode == SaveMode.Append || write.partitionColumns.nonEmpty
+      if (keepsFiles && files.exists(new Path(root, StreamLog))) throw writtenByStream(path)
       for ((columns, file) <- if (files.exists(root)) firstFile(files, root) else None) {
         if (!columns.corresponds(write.partitionColumns)(conf.resolver)) {
           refuse(s"is partitioned by [${columns.mkString(", ")}], and this write by [${write.partitionColumns.mkString(", ")}]")
         }
-        val mixes = (write.mode == SaveMode.Append || columns.nonEmpty) && Formats(format)
-        for (found <- file.split('.').tail.find(Formats) if mixes && found != format) refuse(s"holds $found files, and this write is $format")
+        for (found <- file.split('.').tail.find(Formats) if keepsFiles && Formats(format) && found != format) refuse(s"holds $found files, and this write is $format")
       }
     }
   }

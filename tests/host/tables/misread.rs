@@ -54,6 +54,7 @@ fn subdirectories(spark: &Spark) {
     assert_fails(spark.table("unsure").unwrap().count(), &["p=1/2/deeper", "recursiveFileLookup"]);
     for (choice, rows) in [(true, "0 1"), (false, "")] {
         run(spark, &format!("alter table unsure set serdeproperties ('recursiveFileLookup' = '{choice}')"));
+        spark.catalog().refresh_table("unsure").unwrap();
         assert_eq!(show(spark.table("unsure")), rows);
     }
 

@@ -1,6 +1,6 @@
 //! Saving to tables that exist.
 
-use sparkbridge::{SaveMode::*, TableKind};
+use sparkbridge::{SaveMode::*, TableKind, Trigger};
 
 use super::*;
 
@@ -10,6 +10,7 @@ pub fn check(spark: &Spark) {
     replace(spark);
     buckets(spark);
     sessions(spark);
+    streamed(spark);
 }
 
 fn by_name(spark: &Spark) {
@@ -125,4 +126,14 @@ fn sessions(spark: &Spark) {
     assert_eq!(show(spark.table("hive_whole")), "3|2 4|4");
     run(&child, "insert into hive_whole values (5, 5)");
     assert_eq!(show(spark.table("hive_whole")), "3|2 4|4 5|5");
+}
+
+fn streamed(spark: &Spark) {
+    let rows = spark.read_stream().schema("m int").parquet(path("days")).unwrap();
+    let stream = rows.write_stream().option("checkpointLocation", path("checkpoint").display());
+    stream.trigger(Trigger::AvailableNow).to_table("streamed").unwrap().await_termination().unwrap();
+    let unseen = || writer(spark, "select 5 m", Append);
+    assert_fails(unseen().insert_into("streamed"), &["a stream writes"]);
+    assert_fails(unseen().parquet(path("first/tables/streamed")), &["a stream writes"]);
+    assert_eq!(show(spark.table("streamed")), "4");
 }
