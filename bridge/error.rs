@@ -52,6 +52,15 @@ pub enum Error {
     #[error("{0}")]
     Package(String),
 
+    /// A job that was run or submitted ended with a status other than zero.
+    #[error("the application ended with status {code}{}{cause}", if cause.is_empty() { "" } else { "\n" })]
+    Application {
+        /// Its exit status.
+        code: i32,
+        /// Its last exception, traceback or panic, or else the end of its output.
+        cause: String,
+    },
+
     /// Spark or Java cannot be found, installed or started as asked.
     #[error("{0}")]
     Launch(String),

@@ -6,6 +6,8 @@ mod apply;
 mod decimal;
 mod error;
 #[cfg(feature = "host")]
+mod jobs;
+#[cfg(feature = "host")]
 mod jvm;
 #[cfg(feature = "host")]
 mod launch;
@@ -26,6 +28,8 @@ pub mod arrow;
 /// The version of chrono that date and time constants are made of.
 pub use chrono;
 pub use error::{Error, Result, SparkError};
+#[cfg(feature = "host")]
+pub use jobs::*;
 #[cfg(feature = "host")]
 pub use launch::DEFAULT_SPARK_VERSION;
 #[cfg(feature = "host")]
@@ -57,4 +61,6 @@ pub mod prelude {
 #[doc = include_str!("../docs/packages.md")]
 #[doc = include_str!("../docs/services.md")]
 #[doc = include_str!("../docs/streaming.md")]
+#[doc = include_str!("../docs/jvm.md")]
+#[doc = include_str!("../docs/jobs.md")]
 struct Manual;

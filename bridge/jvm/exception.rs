@@ -3,7 +3,7 @@
 use super::value::{Arguments, Value};
 use crate::error::{Error, Result, SparkError};
 
-pub(super) fn to_error(description: Value) -> Result<Error> {
+pub(crate) fn to_error(description: Value) -> Result<Error> {
     let mut description = Arguments::try_from(description)?;
     Ok(match description.take::<String>()?.as_str() {
         "stopped" => Error::SessionStopped,

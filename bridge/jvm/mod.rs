@@ -15,6 +15,7 @@ mod vm;
 
 pub(crate) use bridge::{call_later, shim};
 pub(crate) use callback::{Callback, Registration, registered};
+pub(crate) use exception::to_error;
 pub(crate) use logs::level as log_level;
 pub(crate) use object::{Handle, Object, live_references};
 pub(crate) use threads::spawn;

@@ -10,7 +10,7 @@ mod launcher;
 mod options;
 mod shim;
 
-use std::{collections::BTreeMap, path::PathBuf};
+use std::{collections::BTreeMap, env, path::PathBuf};
 
 use crate::error::Result;
 pub use install::DEFAULT_SPARK_VERSION;
@@ -18,6 +18,9 @@ pub(crate) use options::JvmCommand;
 
 /// The shim's package in the JVM.
 pub(crate) const SHIM_PACKAGE: &str = "org.apache.spark.sql.sparkbridge";
+
+/// The spark-submit options that this program was submitted with.
+pub(crate) const SUBMITTED_VARIABLE: &str = "SPARKBRIDGE_SUBMITTED_WITH";
 
 /// What the user asked for.
 #[derive(Clone, Default, PartialEq)]
@@ -45,8 +48,23 @@ impl Request {
         let settings = config.flat_map(|(key, value)| ["--conf".to_owned(), format!("{key}={value}")]);
         let application =
             ["--class".to_owned(), format!("{SHIM_PACKAGE}.Application"), "spark-internal".to_owned()];
-        settings.chain(self.submit_args.iter().cloned()).chain(application).collect()
+        // The properties file among these ranks below the settings, as spark-submit's options do for any job.
+        let from_submitter = env::var(SUBMITTED_VARIABLE).ok().and_then(|words| shlex::split(&words));
+        from_submitter
+            .into_iter()
+            .flatten()
+            .chain(settings)
+            .chain(self.submit_args.iter().cloned())
+            .chain(application)
+            .collect()
     }
+}
+
+/// The distribution for a request, and the environment after its `spark-env.sh`.
+pub(crate) fn locate(request: &Request) -> Result<(PathBuf, BTreeMap<String, String>)> {
+    let spark = distribution::find(request)?;
+    let environment = launcher::load_environment(&spark, request)?;
+    Ok((spark.home, environment))
 }
 
 /// Spark, Java and the command line for a request.

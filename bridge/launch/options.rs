@@ -87,7 +87,7 @@ impl JvmCommand {
         let (settings, mut class_path): (Vec<_>, Vec<_>) =
             self.class_path.iter().cloned().partition(|entry| holds_only_settings(entry));
         let jars = class_path.iter().rposition(|entry| entry.is_file()).map_or(0, |last| last + 1);
-        class_path.insert(jars, shim);
+        class_path.splice(jars..jars, [shim].into_iter().chain(j4rs_jar()));
         class_path.extend(settings);
         JvmCommand { options, class_path }
     }
@@ -106,6 +106,14 @@ impl JvmCommand {
         let entries = self.class_path.iter().filter(|entry| !other.class_path.contains(entry));
         options.chain(entries.map(|entry| entry.display().to_string())).collect()
     }
+}
+
+/// Where j4rs's build leaves it. It bundles its own Jackson and Guava, so it must come after Spark's.
+fn j4rs_jar() -> Option<PathBuf> {
+    let program = env::current_exe().ok().filter(|_| cfg!(feature = "j4rs"))?;
+    let is_j4rs =
+        |jar: &PathBuf| jar.file_name().is_some_and(|name| name.to_string_lossy().starts_with("j4rs-"));
+    program.ancestors().take(3).flat_map(|folder| jars_in(&folder.join("jassets"))).find(is_j4rs)
 }
 
 pub(super) fn selects_collector(option: &str) -> bool {
@@ -199,7 +207,11 @@ mod tests {
         let command = parse(&["-cp", &class_path]);
         let embedded = command.embedded(root.path().join("shim.jar"));
         assert_eq!(
-            embedded.class_path,
+            embedded
+                .class_path
+                .into_iter()
+                .filter(|entry| Some(entry) != j4rs_jar().as_ref())
+                .collect::<Vec<_>>(),
             under_root(&["classes", "jars/b.jar", "jars/a.jar", "shim.jar", "conf"])
         );
     }

@@ -29,7 +29,7 @@ impl fmt::Display for FunctionMode {
 #[derive(Clone, Default)]
 #[must_use]
 pub struct SparkBuilder {
-    request: Request,
+    pub(crate) request: Request,
 }
 
 impl SparkBuilder {

@@ -7,6 +7,7 @@ mod combine;
 mod dataframe;
 pub mod functions;
 mod grouped;
+pub(crate) mod interop;
 mod job;
 mod lossless_text;
 mod native;
@@ -35,6 +36,7 @@ pub use column::{
 pub use combine::JoinType;
 pub use dataframe::DataFrame;
 pub use grouped::GroupedData;
+pub use interop::*;
 pub use job::Job;
 pub use native::*;
 pub use packages::*;

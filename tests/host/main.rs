@@ -7,7 +7,11 @@ mod launching;
 mod lifecycle;
 mod memory;
 mod process;
+#[path = "../common/scala.rs"]
+mod scala;
 mod services;
+mod serving;
+mod submitting;
 mod tables;
 mod workers;
 
@@ -22,6 +26,8 @@ fn main() -> ExitCode {
         memory::CASES,
         process::CASES,
         services::CASES,
+        serving::CASES,
+        submitting::CASES,
         workers::CASES,
         tables::CASES,
     ]

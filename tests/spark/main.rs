@@ -8,8 +8,11 @@ mod errors;
 mod everywhere;
 mod files;
 mod frames;
+mod jvm;
 mod plans;
 mod random;
+#[path = "../common/scala.rs"]
+mod scala;
 mod services;
 mod statistics;
 mod support;

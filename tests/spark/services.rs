@@ -17,6 +17,8 @@ async fn actions_give_what_blocking_calls_give() {
     assert!(longs(&frame.collect_async().await.unwrap()).into_iter().eq(0..25_000));
     let streamed: Vec<_> = frame.stream_async().try_collect().await.unwrap();
     assert!(longs(&streamed).into_iter().eq(0..25_000));
+    assert!(frame.collect_as_async::<i64>().await.unwrap().into_iter().eq(0..25_000));
+    assert!(frame.stream_as_async::<i64>().try_collect::<Vec<_>>().await.unwrap().into_iter().eq(0..25_000));
 
     let missing = spark().sql_async("select * from absent").await.unwrap_err();
     assert_eq!(missing.error_class(), Some("TABLE_OR_VIEW_NOT_FOUND"));

@@ -1,6 +1,7 @@
 //! The commonest calls as actions. [`Spark::action`] makes one of any other.
 
 use arrow::array::RecordBatch;
+use serde::de::DeserializeOwned;
 
 use super::{Action, AsyncStream};
 use crate::{
@@ -31,6 +32,11 @@ impl DataFrame {
         self.action(DataFrame::collect)
     }
 
+    /// [`collect_as`](Self::collect_as) as an action.
+    pub fn collect_as_async<T: DeserializeOwned + Send + 'static>(&self) -> Action<Vec<T>> {
+        self.action(DataFrame::collect_as)
+    }
+
     /// [`count`](Self::count) as an action.
     pub fn count_async(&self) -> Action<u64> {
         self.action(DataFrame::count)
@@ -38,6 +44,17 @@ impl DataFrame {
 
     /// [`stream`](Self::stream) for async code.
     pub fn stream_async(&self) -> AsyncStream<RecordBatch> {
-        AsyncStream::new(self.clone(), |batch| Ok(vec![batch]))
+        AsyncStream::new(self.clone(), |frame| {
+            let mut batches = frame.stream()?;
+            Ok(move || Ok(batches.next_batch()?.into_iter().collect()))
+        })
+    }
+
+    /// [`stream_as`](Self::stream_as) for async code.
+    pub fn stream_as_async<T: DeserializeOwned + Send + 'static>(&self) -> AsyncStream<T> {
+        AsyncStream::new(self.clone(), |frame| {
+            let mut rows = frame.stream_as()?;
+            Ok(move || rows.next_rows())
+        })
     }
 }

@@ -7,7 +7,6 @@ use std::{
     vec,
 };
 
-use arrow::array::RecordBatch;
 use futures_core::{FusedStream, Stream};
 
 use super::{
@@ -30,19 +29,22 @@ pub struct AsyncStream<T> {
 }
 
 impl<T: Send + 'static> AsyncStream<T> {
-    pub(super) fn new(
+    /// `open` starts the query, and returns a function that gives its next items, or none at the end.
+    pub(super) fn new<Next: FnMut() -> Result<Vec<T>>>(
         frame: DataFrame,
-        convert: impl Fn(RecordBatch) -> Result<Vec<T>> + Send + 'static,
+        open: impl FnOnce(&DataFrame) -> Result<Next> + Send + 'static,
     ) -> AsyncStream<T> {
         let (post, chunks) = mailbox();
-        let reader = frame.spark.clone().action(move |spark| {
-            let (mut batches, mut wanted) = (frame.stream()?, true);
-            while wanted && let Some(batch) = batches.next_batch()? {
-                // Batches that have already arrived would outlast a cancellation.
-                spark.session.call("checkRunning", [])?;
-                wanted = post.send(convert(batch)?);
+        let reader = frame.action(move |frame| {
+            let mut next = open(frame)?;
+            loop {
+                let chunk = next()?;
+                // Rows that have already arrived would outlast a cancellation.
+                frame.spark.session.call("checkRunning", [])?;
+                if chunk.is_empty() || !post.send(chunk) {
+                    return Ok(());
+                }
             }
-            Ok(())
         });
         AsyncStream {
             handle: reader.cancel_handle(),

@@ -1,12 +1,14 @@
 package org.apache.spark.sql.sparkbridge
 
 import java.lang.reflect.Method
+import java.util.concurrent.ConcurrentHashMap
 
 /**
  * Where every call from Rust enters (`jvm/bridge.rs`). Integers arrive as `Long`, lists as
  * `Array[AnyRef]`, and absent values as null.
  */
 object Bridge {
+  private val objects = new ConcurrentHashMap[String, AnyRef]
   private val methods = new ClassValue[Map[String, Method]] {
     override def computeValue(owner: Class[_]): Map[String, Method] =
       owner.getMethods.filterNot(_.isBridge).map(method => method.getName -> method).toMap
@@ -18,7 +20,7 @@ object Bridge {
    */
   def invoke(request: Array[AnyRef]): AnyRef = {
     val target = request(0) match {
-      case name: String => Class.forName(s"${getClass.getPackage.getName}.$name$$").getField("MODULE$").get(null)
+      case name: String => objects.computeIfAbsent(name, _ => Class.forName(s"${getClass.getPackage.getName}.$name$$").getField("MODULE$").get(null))
       case instance => instance
     }
     val (name, arguments) = (request(1).asInstanceOf[String], request(2).asInstanceOf[Array[AnyRef]])

@@ -54,6 +54,8 @@ object Submission {
     catch { case failed: ExecutionException => throw failed.getCause }
   }
 
+  def isItsThread: Boolean = latest.exists(_.thread eq Thread.currentThread)
+
   def stopRunning(): Unit = latest.foreach(_.stop())
 
   def host(conf: SparkConf): Unit = latest.foreach(_.host(conf))

@@ -1,6 +1,5 @@
 package org.apache.spark.sql.sparkbridge
 
-import java.lang.reflect.InvocationTargetException
 import java.nio.charset.StandardCharsets.ISO_8859_1
 
 import scala.collection.mutable
@@ -66,8 +65,7 @@ object Columns {
   }
 
   private def callMethod(name: String, operands: List[Column]): Column =
-    try methods((name, operands.size - 1)).invoke(operands.head, operands.tail: _*).asInstanceOf[Column]
-    catch { case wrapper: InvocationTargetException => throw wrapper.getCause }
+    Reflection.invoke(methods((name, operands.size - 1)), operands.head, operands.tail.toArray[AnyRef]).asInstanceOf[Column]
 
   private def over(function: Column, keys: (List[Column], List[Column]), frame: JsonNode): Column = {
     val window = Window.partitionBy(keys._1: _*).orderBy(keys._2: _*)

@@ -17,11 +17,22 @@ import org.apache.spark.util.Utils
 final class Engine private (spark: Compat.Spark, val scratch: File, val catalogs: Catalogs, val submission: Submission) {
   val context: SparkContext = spark.sparkContext
   val streams = new Streams
-  val relationCaches = new RelationCaches
-  val calls = new Barrier
+  val jars = new Jars(scratch)
+  val calls = new Barrier(afterRunningJobs)
   val shipping = new Shipping(context, scratch, ExecutorLinkPlugin.driverLink, calls)
   val resources = new Resources(() => views)
   val sessions: java.util.Set[Session] = ConcurrentHashMap.newKeySet[Session]()
+
+  /** Streaming queries, Connect's clients and JVM threads run jobs outside any call from Rust. */
+  private def afterRunningJobs(action: () => Unit): Unit = Background.start("job-end") {
+    def active = if (context.isStopped) Set.empty[Int] else context.statusTracker.getActiveJobIds().toSet
+    // A job shows here a little after it was submitted.
+    Thread.sleep(200)
+    Try(context.listenerBus.waitUntilEmpty())
+    val running = active
+    while (running.exists(active)) Thread.sleep(200)
+    action()
+  }
 
   private def views: Iterable[LogicalPlan] = {
     // Null until first used. Asking for it would open the metastore.
@@ -51,7 +62,8 @@ object Engine {
       conf.getAll.foreach { case (key, value) => System.setProperty(key, value) }
       atEnd(awaitLocalExecutors())
       atEnd(SparkContext.getActive.foreach(_.stop()))
-      val spark = Compat.builder().config(conf).withExtensions(Planning.install).withExtensions(catalogs.guard).getOrCreate()
+      val builder = Compat.builder().sparkContext(new HostContext(conf)).config(conf)
+      val spark = Seq(Planning.install _, catalogs.guard _, new RelationCaches().install _).foldLeft(builder)(_.withExtensions(_)).getOrCreate()
       val engine = new Engine(spark, scratch, catalogs, submission)
       atEnd {
         spark.stop()
@@ -59,6 +71,7 @@ object Engine {
         SparkSession.clearDefaultSession()
       }
       atEnd(engine.streams.stop(engine.streams.all))
+      atEnd(ConnectServer.stop())
       use(new Session(spark, engine, isChild = false))
     } finally cleanUps.foreach(cleanUp => Utils.tryLogNonFatalError(cleanUp()))
   }

@@ -1,8 +1,9 @@
 package org.apache.spark.sql.sparkbridge
 
 import java.lang.reflect.{InvocationHandler, Method, Proxy}
-import java.util.concurrent.ConcurrentHashMap
+import java.util.{Collections, WeakHashMap}
 
+import org.apache.spark.sql.SparkSessionExtensions
 import org.apache.spark.sql.catalyst.catalog.SessionCatalog
 
 /**
@@ -10,20 +11,26 @@ import org.apache.spark.sql.catalyst.catalog.SessionCatalog
  * a table forget them. The others would go on giving the old rows, so here they all forget together.
  */
 final class RelationCaches {
-  private val caches = new ConcurrentHashMap[SessionCatalog, AnyRef]
+  private val caches = Collections.synchronizedSet(Collections.newSetFromMap(new WeakHashMap[AnyRef, java.lang.Boolean]))
   private val field = Reflection.field(classOf[SessionCatalog], "tableRelationCache")
 
-  def add(catalog: SessionCatalog): Unit = {
+  /** A rule is made for every session, whoever starts it, before its first query. */
+  def install(extensions: SparkSessionExtensions): Unit = extensions.injectCheckRule { session =>
+    add(session.sessionState.catalog)
+    _ => ()
+  }
+
+  private def add(catalog: SessionCatalog): Unit = synchronized {
     val own = field.get(catalog)
     val sharing = new InvocationHandler {
       override def invoke(proxy: AnyRef, method: Method, arguments: Array[AnyRef]): AnyRef = {
-        if (method.getName.startsWith("invalidate")) caches.values.forEach(cache => Reflection.invoke(method, cache, arguments))
+        if (method.getName.startsWith("invalidate")) caches.toArray.foreach(Reflection.invoke(method, _, arguments))
         Reflection.invoke(method, own, arguments)
       }
     }
-    caches.put(catalog, own)
-    field.set(catalog, Proxy.newProxyInstance(field.getType.getClassLoader, Array(field.getType), sharing))
+    if (!Proxy.isProxyClass(own.getClass)) {
+      caches.add(own)
+      field.set(catalog, Proxy.newProxyInstance(field.getType.getClassLoader, Array(field.getType), sharing))
+    }
   }
-
-  def remove(catalog: SessionCatalog): Unit = caches.remove(catalog)
 }

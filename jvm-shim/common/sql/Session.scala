@@ -14,7 +14,6 @@ final class Session(val spark: Compat.Spark, val engine: Engine, isChild: Boolea
   val resources: Resources = engine.resources
 
   engine.sessions.add(this)
-  engine.relationCaches.add(spark.sessionState.catalog)
 
   override def session: Session = this
 
@@ -93,8 +92,5 @@ final class Session(val spark: Compat.Spark, val engine: Engine, isChild: Boolea
     }
 
   /** Lets go of a child's views. Its streams of batches may still be running. */
-  def close(): Unit = if (engine.sessions.remove(this)) {
-    engine.relationCaches.remove(spark.sessionState.catalog)
-    resources.sweep()
-  }
+  def close(): Unit = if (engine.sessions.remove(this)) resources.sweep()
 }

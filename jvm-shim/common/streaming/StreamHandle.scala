@@ -43,12 +43,6 @@ final class StreamHandle(query: StreamingQuery, val session: Session, held: List
   def recentProgress(): String = query.recentProgress.map(_.json).mkString("[", ",", "]")
 
   def lastProgress(): String = Option(query.lastProgress).fold("null")(_.json)
-
-  /** Returns a test of whether the batch that is running now has ended. */
-  def currentBatchEnd(): () => Boolean = {
-    val latest = query.lastProgress
-    () => !query.isActive || !query.status.isTriggerActive || (query.lastProgress ne latest)
-  }
 }
 
 object StreamHandle {
@@ -69,12 +63,4 @@ final class Streams {
 
   /** The wait is limited, because the caller may be one of these queries' own functions. */
   def stop(queries: List[StreamHandle]): Unit = queries.map(query => Background.start("stream-stop")(Try(query.stop()))).foreach(_.join(10000))
-
-  def afterRunningBatches(action: () => Unit): Unit = active.map(_.currentBatchEnd()) match {
-    case Nil => action()
-    case ends => Background.start("batch-end") {
-      ends.foreach(hasEnded => while (!hasEnded()) Thread.sleep(50))
-      action()
-    }
-  }
 }

@@ -1,10 +1,13 @@
 package org.apache.spark.sql.sparkbridge
 
+import java.util.{Collections, WeakHashMap}
 import java.util.concurrent.atomic.AtomicBoolean
 
 import scala.collection.mutable
 
+import org.apache.spark.rdd.RDD
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan
+import org.apache.spark.sql.execution.{ExternalRDD, LogicalRDD}
 
 /** Something outside the JVM's heap that plans refer to. Waiting for the collector would keep it too long. */
 trait Resource {
@@ -24,6 +27,17 @@ final class Resources(views: () => Iterable[LogicalPlan]) {
   /** Finds the resources of the functions that have names in SQL. */
   @volatile var ofFunctions: () => Iterable[Resource] = () => Nil
 
+  private val behindRdds = Collections.synchronizedMap(new WeakHashMap[RDD[_], Seq[Resource]])
+
+  /** A plan that JVM code made from an RDD does not show what that RDD reads. */
+  def hideBehindRdds(plan: LogicalPlan, resources: Seq[Resource]): Unit =
+    plan.flatMap(rddOf(_).toList).foreach(behindRdds.merge(_, resources, (known, more) => (known ++ more).distinct))
+
+  private def rddOf(node: LogicalPlan): Option[RDD[_]] = Some(node).collect {
+    case rows: LogicalRDD => rows.rdd
+    case objects: ExternalRDD[_] => objects.rdd
+  }
+
   def in(plan: => LogicalPlan): Set[Resource] = if (synchronized(holders.isEmpty)) Set.empty else collect(plan)
 
   private def collect(plan: LogicalPlan): Set[Resource] = {
@@ -31,6 +45,7 @@ final class Resources(views: () => Iterable[LogicalPlan]) {
     plan.foreach { node =>
       val users = node +: node.expressions.flatMap(_.collect { case user: UsesResources => user })
       users.collect { case user: UsesResources => found ++= user.resources }
+      rddOf(node).foreach(rdd => found ++= behindRdds.getOrDefault(rdd, Nil))
       // Subqueries, and the queries inside commands and unresolved WITH clauses.
       node.innerChildren.collect { case inner: LogicalPlan => found ++= collect(inner) }
     }
@@ -72,7 +87,7 @@ final class Resources(views: () => Iterable[LogicalPlan]) {
 }
 
 /** Delays an action until the work that is running now has ended. Work that starts later does not count. */
-final class Barrier {
+final class Barrier(run: (() => Unit) => Unit = _()) {
   private var tickets = 0L
   private val running = mutable.SortedSet.empty[Long]
   private val waiting = mutable.Queue.empty[(Long, () => Unit)]
@@ -94,7 +109,7 @@ final class Barrier {
       change
       waiting.dequeueAll { case (ticket, _) => running.headOption.forall(_ > ticket) }
     }
-    due.foreach { case (_, action) => action() }
+    due.foreach { case (_, action) => run(action) }
   }
 }
 

@@ -3,6 +3,7 @@
 mod cancelling;
 mod datasets;
 mod functions;
+mod guests;
 mod jobs;
 mod native;
 mod packages;

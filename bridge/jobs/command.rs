@@ -1,0 +1,154 @@
+//! Starts an application under `supervise.sh`.
+
+use std::{
+    collections::BTreeMap,
+    ffi::OsString,
+    fmt::Write,
+    fs::{self, File},
+    os::unix::process::CommandExt,
+    path::{self, Path},
+    process::{Command, Stdio},
+};
+
+use super::{handle::Submitted, record::Record, results::RESULTS_VARIABLE};
+use crate::{
+    error::{Error, IoContext, Result},
+    launch::{self, Request, SUBMITTED_VARIABLE},
+    sql::{Application, SparkBuilder, interop::application::Kind},
+};
+
+impl SparkBuilder {
+    /// Starts an application of its own with these settings, and returns at once. It outlives this process.
+    ///
+    /// A jar or script goes through spark-submit. Settings that the application makes itself take precedence.
+    pub fn submit(&self, application: Application) -> Result<Submitted> {
+        application.check_files()?;
+        Submitted::delete_expired();
+        let name = self.request.config.get("spark.app.name").cloned();
+        let name = name.unwrap_or_else(|| {
+            application.file.file_name().unwrap_or_default().to_string_lossy().into_owned()
+        });
+        let record = Record::create(name, application.keep)?;
+        start(&self.request, &application, &record).inspect_err(|_| drop(record.delete()))?;
+        Ok(Submitted::new(record))
+    }
+}
+
+fn start(request: &Request, application: &Application, record: &Record) -> Result<()> {
+    let (home, environment) = launch::locate(request)?;
+    let mut options = request.submit_args.clone();
+    let defaults = match take_option(&mut options, "--properties-file") {
+        Some(file) => fs::read_to_string(&file).doing(|| format!("read {file}"))?,
+        None => {
+            let folder = environment.get("SPARK_CONF_DIR").map_or("", String::as_str);
+            fs::read_to_string(Path::new(folder).join("spark-defaults.conf")).unwrap_or_default()
+        }
+    };
+    let mut command = Command::new("sh");
+    command.args(["-c", include_str!("supervise.sh"), "sparkbridge-job"]).arg(&record.directory);
+    command.envs(&environment).env(RESULTS_VARIABLE, record.path("results")).env_remove(SUBMITTED_VARIABLE);
+
+    let mut base = BTreeMap::new();
+    if application.kind != Kind::Program {
+        base = stock_settings(request)?;
+        if runs_locally(request, &defaults, &environment) {
+            base.insert("spark.ui.enabled".to_owned(), "false".to_owned());
+            command
+                .env("SPARK_LOCAL_IP", environment.get("SPARK_LOCAL_IP").map_or("127.0.0.1", String::as_str));
+        }
+    }
+    // In a private file, since some are secrets and any user can read a command line. Later lines win.
+    let settings = record.path("settings");
+    let text = format!("{}{defaults}\n\n{}", properties(&base), properties(&request.config));
+    fs::write(&settings, text).doing(|| format!("write {}", settings.display()))?;
+    options.splice(0..0, ["--properties-file".to_owned(), settings.to_string_lossy().into_owned()]);
+
+    // A name that starts with a dash or has no slash would be taken for an option, or be looked for on PATH.
+    let file = if application.file.exists() {
+        absolute(&application.file)?
+    } else {
+        application.file.clone().into()
+    };
+    if application.kind == Kind::Program {
+        let options = shlex::try_join(options.iter().map(String::as_str));
+        command.env(SUBMITTED_VARIABLE, options.map_err(|error| Error::InvalidArgument(error.to_string()))?);
+    } else {
+        command.arg(home.join("bin/spark-submit")).args(options);
+        command.args(application.main_class.iter().flat_map(|class| ["--class", class]));
+        if !application.py_files.is_empty() {
+            let files: Vec<_> = application.py_files.iter().map(|file| file.as_os_str()).collect();
+            command.arg("--py-files").arg(files.join(",".as_ref()));
+        }
+        command.envs(
+            application
+                .python
+                .iter()
+                .flat_map(|python| [("PYSPARK_PYTHON", python), ("PYSPARK_DRIVER_PYTHON", python)]),
+        );
+    }
+    command.arg(file).args(&application.arguments);
+
+    let mut detach = || {
+        ["stdout", "stderr"].into_iter().try_for_each(|output| fs::write(record.path(output), ""))?;
+        let lock = File::create(record.path("lock"))?;
+        lock.lock()?;
+        command.stdin(lock).stdout(Stdio::null()).stderr(Stdio::null()).process_group(0).status()
+    };
+    detach().doing(|| format!("start {}", application.file.display()))?;
+    record.save()
+}
+
+fn absolute(file: &Path) -> Result<OsString> {
+    path::absolute(file).map(Into::into).doing(|| format!("find {}", file.display()))
+}
+
+/// Removes an option from spark-submit's arguments, and returns its value.
+fn take_option(arguments: &mut Vec<String>, name: &str) -> Option<String> {
+    let position = arguments.iter().position(|word| word.split('=').next() == Some(name))?;
+    match arguments.remove(position).split_once('=') {
+        Some((_, value)) => Some(value.to_owned()),
+        None => (position < arguments.len()).then(|| arguments.remove(position)),
+    }
+}
+
+/// What stock Spark needs in order to find the tables that a sparkbridge session with these settings would.
+fn stock_settings(request: &Request) -> Result<BTreeMap<String, String>> {
+    if request.config.contains_key("spark.sparkbridge.warehouse") {
+        return Err(Error::InvalidArgument(
+            "a submitted jar or script cannot open an embedded warehouse; run it in a session, or use a metastore service".to_owned(),
+        ));
+    }
+    let hive = ("spark.sql.catalogImplementation".to_owned(), "hive".to_owned());
+    Ok(request.config.contains_key("spark.hadoop.hive.metastore.uris").then_some(hive).into_iter().collect())
+}
+
+fn runs_locally(request: &Request, defaults: &str, environment: &BTreeMap<String, String>) -> bool {
+    let in_arguments = take_option(&mut request.submit_args.clone(), "--master").or_else(|| {
+        request.submit_args.iter().rev().find_map(|word| Some(word.split_once("spark.master=")?.1.to_owned()))
+    });
+    let in_defaults = || {
+        let value = defaults
+            .lines()
+            .rev()
+            .find_map(|line| line.trim().strip_prefix("spark.master")?.strip_prefix([' ', '\t', '=', ':']));
+        value.map(|value| value.trim_start_matches([' ', '\t', '=']).to_owned())
+    };
+    let master = in_arguments.or_else(|| request.config.get("spark.master").cloned()).or_else(in_defaults);
+    master.or_else(|| environment.get("MASTER").cloned()).is_none_or(|master| master.starts_with("local"))
+}
+
+/// In the syntax of `java.util.Properties`, with everything that it could misread escaped.
+fn properties(settings: &BTreeMap<String, String>) -> String {
+    let escape = |text: &str| {
+        text.encode_utf16().fold(String::new(), |mut escaped, unit| {
+            let _ = match u8::try_from(unit) {
+                Ok(byte) if byte.is_ascii_alphanumeric() || b"._-/".contains(&byte) => {
+                    write!(escaped, "{}", byte as char)
+                }
+                _ => write!(escaped, "\\u{unit:04x}"),
+            };
+            escaped
+        })
+    };
+    settings.iter().map(|(key, value)| format!("{}={}\n", escape(key), escape(value))).collect()
+}

@@ -1,0 +1,223 @@
+//! A submitted application's handle.
+
+use std::{
+    fmt,
+    fs::{self, File, TryLockError},
+    io::{self, Read, Seek, SeekFrom},
+    path::PathBuf,
+    sync::atomic::{AtomicBool, Ordering},
+    thread,
+    time::{Duration, Instant},
+};
+
+use chrono::{DateTime, Utc};
+use serde::de::DeserializeOwned;
+
+use super::{output::LiveOutput, record::Record, results};
+use crate::{
+    error::{Error, IoContext, Result},
+    sql::interop::application::failure,
+};
+
+pub(super) const POLL_PERIOD: Duration = Duration::from_millis(50);
+const EXPIRY: Duration = Duration::from_secs(7 * 24 * 3600);
+const SEARCHED_OUTPUT_BYTES: u64 = 256 << 10;
+
+/// Where a submitted application stands.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ApplicationStatus {
+    /// It has not ended.
+    Running,
+    /// It ended with status zero.
+    Succeeded,
+    /// It ended with this status.
+    Failed(i32),
+    /// It ended because it was cancelled.
+    Cancelled,
+    /// It is gone and left no status, as after the machine restarts.
+    Lost,
+}
+
+impl fmt::Display for ApplicationStatus {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            ApplicationStatus::Failed(code) => write!(f, "failed ({code})"),
+            plain => f.write_str(&format!("{plain:?}").to_lowercase()),
+        }
+    }
+}
+
+/// An application from [`SparkBuilder::submit`](crate::SparkBuilder::submit). Dropping the handle never stops it.
+///
+/// Unless it [keeps its files](crate::Application::keep_files), they are deleted when a handle that has waited
+/// for its success is dropped, and otherwise a week after its end.
+#[derive(Debug)]
+pub struct Submitted {
+    record: Record,
+    awaited_success: AtomicBool,
+}
+
+impl Submitted {
+    pub(super) fn new(record: Record) -> Submitted {
+        Submitted { record, awaited_success: AtomicBool::new(false) }
+    }
+
+    /// Picks up an application that any process of this user submitted.
+    pub fn open(id: &str) -> Result<Submitted> {
+        Record::open(id).map(Submitted::new)
+    }
+
+    /// The applications on record, oldest first.
+    pub fn list() -> Result<Vec<Submitted>> {
+        Ok(Record::all()?.into_iter().map(Submitted::new).collect())
+    }
+
+    pub(super) fn delete_expired() {
+        for job in Submitted::list().into_iter().flatten().filter(|job| !job.record.keep) {
+            let last_change = job.record.directory.metadata().and_then(|directory| directory.modified());
+            let is_old = last_change.is_ok_and(|time| time.elapsed().is_ok_and(|age| age > EXPIRY));
+            if is_old {
+                // Refused if it is still running.
+                let _ = job.clean();
+            }
+        }
+    }
+
+    /// What [`open`](Self::open) takes.
+    pub fn id(&self) -> &str {
+        &self.record.id
+    }
+
+    /// The builder's `app_name`, or else the file's name.
+    pub fn name(&self) -> &str {
+        &self.record.name
+    }
+
+    /// When it was submitted.
+    pub fn submitted_at(&self) -> DateTime<Utc> {
+        self.record.submitted_at
+    }
+
+    /// Where it stands now.
+    pub fn status(&self) -> Result<ApplicationStatus> {
+        status(&self.record)
+    }
+
+    /// Its exit status, once it has one.
+    pub fn exit_code(&self) -> Option<i32> {
+        exit_code(&self.record)
+    }
+
+    /// Waits until it ends. Unless it succeeded, the error is [`Error::Application`] with the cause, or [`Error::Cancelled`].
+    pub fn wait(&self) -> Result<()> {
+        self.wait_for(Duration::MAX).map(drop)
+    }
+
+    /// Like [`wait`](Self::wait), but returns false if it is still running after `limit`.
+    pub fn wait_for(&self, limit: Duration) -> Result<bool> {
+        match self.status_within(limit)? {
+            ApplicationStatus::Running => Ok(false),
+            ApplicationStatus::Succeeded => {
+                self.awaited_success.store(true, Ordering::Relaxed);
+                Ok(true)
+            }
+            ApplicationStatus::Failed(code) => Err(failure(code, &self.last_words()?)),
+            ApplicationStatus::Cancelled => Err(Error::Cancelled),
+            ApplicationStatus::Lost => {
+                Err(failure(1, "it was killed, or its machine restarted, before it could leave a status"))
+            }
+        }
+    }
+
+    fn status_within(&self, limit: Duration) -> Result<ApplicationStatus> {
+        let began = Instant::now();
+        loop {
+            match self.status()? {
+                ApplicationStatus::Running if began.elapsed() < limit => thread::sleep(POLL_PERIOD),
+                status => return Ok(status),
+            }
+        }
+    }
+
+    /// spark-submit puts a script's traceback on standard output.
+    fn last_words(&self) -> Result<String> {
+        let tail = |name| -> io::Result<String> {
+            let (mut file, mut bytes) = (File::open(self.record.path(name))?, Vec::new());
+            file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(SEARCHED_OUTPUT_BYTES)))?;
+            file.read_to_end(&mut bytes).map(|_| String::from_utf8_lossy(&bytes).into_owned())
+        };
+        let printed =
+            tail("stdout").ok().filter(|printed| printed.contains("Traceback (most recent call last)"));
+        printed
+            .map_or_else(|| tail("stderr"), Ok)
+            .doing(|| format!("read the output of the job {}", self.id()))
+    }
+
+    /// Asks it to end, kills it if it has not in 15 s, and waits. An application that has ended is left as it is.
+    pub fn cancel(&self) -> Result<()> {
+        if self.status()? == ApplicationStatus::Running {
+            fs::write(self.record.path("cancel"), "").doing(|| format!("cancel the job {}", self.id()))?;
+        }
+        self.status_within(Duration::MAX).map(drop)
+    }
+
+    /// Its standard output from the start, as it is written.
+    pub fn stdout(&self) -> Result<LiveOutput> {
+        LiveOutput::open(self.record.clone(), "stdout")
+    }
+
+    /// Its standard error, with Spark's log, from the start, as it is written.
+    pub fn stderr(&self) -> Result<LiveOutput> {
+        LiveOutput::open(self.record.clone(), "stderr")
+    }
+
+    /// The directory that the application knows as `SPARKBRIDGE_RESULTS`.
+    pub fn results_dir(&self) -> PathBuf {
+        self.record.path("results")
+    }
+
+    /// Reads `NAME.json` from the results, as [`save_result`](crate::save_result) writes it.
+    pub fn result<T: DeserializeOwned>(&self, name: &str) -> Result<T> {
+        results::read(&self.results_dir(), name)
+    }
+
+    /// Deletes its record, output and results. It is an error while it runs.
+    pub fn clean(self) -> Result<()> {
+        if self.status()? == ApplicationStatus::Running {
+            return Err(Error::InvalidArgument(format!(
+                "the job {} is still running; cancel it first",
+                self.id()
+            )));
+        }
+        self.record.delete()
+    }
+}
+
+impl Drop for Submitted {
+    fn drop(&mut self) {
+        if *self.awaited_success.get_mut() && !self.record.keep {
+            let _ = self.record.delete();
+        }
+    }
+}
+
+fn exit_code(record: &Record) -> Option<i32> {
+    fs::read_to_string(record.path("exit")).ok()?.trim().parse().ok()
+}
+
+pub(super) fn status(record: &Record) -> Result<ApplicationStatus> {
+    let asking = || format!("read the status of the job {}", record.id);
+    let is_supervised = match File::open(record.path("lock")).doing(asking)?.try_lock_shared() {
+        Err(TryLockError::WouldBlock) => true,
+        locked => locked.map(|()| false).map_err(io::Error::from).doing(asking)?,
+    };
+    // Read after the lock: the supervisor writes it before it lets go.
+    Ok(match exit_code(record) {
+        None if is_supervised => ApplicationStatus::Running,
+        Some(0) => ApplicationStatus::Succeeded,
+        _ if record.path("cancel").exists() => ApplicationStatus::Cancelled,
+        Some(code) => ApplicationStatus::Failed(code),
+        None => ApplicationStatus::Lost,
+    })
+}

@@ -1,0 +1,11 @@
+//! Applications that are submitted to run by themselves, and their handles.
+
+mod command;
+mod handle;
+mod output;
+mod record;
+mod results;
+
+pub use handle::{ApplicationStatus, Submitted};
+pub use output::LiveOutput;
+pub use results::{results_dir, save_result};

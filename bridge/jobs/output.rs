@@ -1,0 +1,49 @@
+//! Follows what a submitted application prints.
+
+use std::{
+    fs::File,
+    io::{self, Read},
+    thread,
+};
+
+use super::{
+    handle::{ApplicationStatus, POLL_PERIOD, status},
+    record::Record,
+};
+use crate::error::{IoContext, Result};
+
+/// An application's output. A read waits for more until the application ends.
+#[derive(Debug)]
+pub struct LiveOutput {
+    file: File,
+    record: Record,
+    following: bool,
+}
+
+impl LiveOutput {
+    pub(super) fn open(record: Record, name: &str) -> Result<LiveOutput> {
+        let file =
+            File::open(record.path(name)).doing(|| format!("read the output of the job {}", record.id))?;
+        Ok(LiveOutput { file, record, following: true })
+    }
+
+    /// Ends at what has been printed so far, without waiting.
+    pub fn so_far(self) -> LiveOutput {
+        LiveOutput { following: false, ..self }
+    }
+}
+
+impl Read for LiveOutput {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        loop {
+            match self.file.read(buffer)? {
+                0 if self.following && !buffer.is_empty() => {
+                    // One more read follows the end, for what was printed just before it.
+                    self.following = matches!(status(&self.record), Ok(ApplicationStatus::Running));
+                    thread::sleep(POLL_PERIOD);
+                }
+                count => return Ok(count),
+            }
+        }
+    }
+}
