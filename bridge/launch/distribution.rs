@@ -94,7 +94,7 @@ pub(super) fn find(request: &Request) -> Result<Distribution> {
         return Ok(spark);
     }
     let version = wanted.as_deref().unwrap_or(install::DEFAULT_SPARK_VERSION);
-    if request.install {
+    if request.install || variable("SPARKBRIDGE_INSTALL").is_some() {
         return Distribution::open(&install::install(version)?);
     }
     Err(Error::Launch(format!(

@@ -75,6 +75,14 @@ impl DataFrame {
         Ok(self.plan.schema.get_or_init(|| schema).clone())
     }
 
+    /// Each column's name, and its type as Spark's SQL writes it.
+    pub fn dtypes(&self) -> Result<Vec<(String, String)>> {
+        let mut words = Vec::<Value>::try_from(self.call("dtypes", [])?)?.into_iter();
+        std::iter::from_fn(|| words.next().zip(words.next()))
+            .map(|(name, kind)| Ok((name.try_into()?, kind.try_into()?)))
+            .collect()
+    }
+
     /// The schema as an indented tree.
     pub fn schema_string(&self) -> Result<String> {
         self.call("schemaString", [])?.try_into()

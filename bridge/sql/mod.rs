@@ -23,6 +23,7 @@ mod sources;
 mod statistics;
 mod steps;
 mod streaming;
+mod summary;
 mod tables;
 mod transform;
 mod typed;

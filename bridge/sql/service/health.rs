@@ -56,6 +56,11 @@ impl Spark {
         })
     }
 
+    /// The address of Spark's web UI, which this starts if it is not running. Any local user can open it.
+    pub fn web_ui(&self) -> Result<String> {
+        self.call_in("Health", "webUi", [])?.try_into()
+    }
+
     /// Checks that the context lives and that the metastore, if there is one, answers. The timeout is 10 s.
     ///
     /// It needs no task slot, so a busy session passes. After [`Error::SessionStopped`](crate::Error::SessionStopped),

@@ -11,6 +11,8 @@ object Health {
     Array(memory.getHeapMemoryUsage.getUsed, Runtime.getRuntime.maxMemory, memory.getNonHeapMemoryUsage.getUsed + buffers, sessions.toLong)
   }
 
+  def webUi(session: Session): String = session.engine.webUi.address()
+
   def check(session: Session): Array[Long] = {
     val context = session.engine.context
     session.spark.sharedState.externalCatalog.databaseExists("default")

@@ -17,6 +17,7 @@ import org.apache.spark.util.Utils
 final class Engine private (spark: Compat.Spark, val scratch: File, val catalogs: Catalogs, val submission: Submission) {
   val context: SparkContext = spark.sparkContext
   val streams = new Streams
+  val webUi = new WebUi(spark)
   val jars = new Jars(scratch)
   val calls = new Barrier(afterRunningJobs)
   val shipping = new Shipping(context, scratch, ExecutorLinkPlugin.driverLink, calls)
@@ -72,6 +73,7 @@ object Engine {
       }
       atEnd(engine.streams.stop(engine.streams.all))
       atEnd(ConnectServer.stop())
+      atEnd(engine.webUi.stop())
       use(new Session(spark, engine, isChild = false))
     } finally cleanUps.foreach(cleanUp => Utils.tryLogNonFatalError(cleanUp()))
   }

@@ -29,6 +29,8 @@ final class Frame(override val session: Session, val table: Compat.Table) extend
 
   def schemaString(): String = table.schema.treeString
 
+  def dtypes(): Array[AnyRef] = table.schema.flatMap(field => Seq(field.name, field.dataType.catalogString)).toArray[AnyRef]
+
   def isStreaming(): Boolean = table.isStreaming
 
   def inputFiles(): Array[AnyRef] = table.inputFiles.sorted.toArray[AnyRef]

@@ -1,0 +1,117 @@
+//! A first look at a frame.
+
+use std::fmt::Write;
+
+use arrow::{
+    datatypes::DataType,
+    util::display::{ArrayFormatter, FormatOptions},
+};
+
+use super::{
+    column::{Column, col, lit},
+    dataframe::DataFrame,
+    functions::{self as f, call_function},
+};
+use crate::error::Result;
+
+const QUARTILES: [(&str, f64); 3] = [("q25", 0.25), ("q50", 0.5), ("q75", 0.75)];
+const NOTEBOOK_ROWS: usize = 20;
+
+impl DataFrame {
+    /// One row for each column, from one pass: `column`, `type`, `nulls`, `distinct`, `min`, `max`, `mean`,
+    /// `stddev`, and the quartiles `q25`, `q50` and `q75`.
+    ///
+    /// `distinct` is an estimate, usually within 2%, and the quartiles are within 0.01% in rank. A figure that a
+    /// type does not have is null.
+    pub fn summary(&self) -> Result<DataFrame> {
+        let (schema, types) = (self.schema()?, self.dtypes()?);
+        let by_position = self.to_df((0..types.len()).map(|index| format!("c{index}")))?;
+        let row = |(index, (name, kind)): (usize, (String, String))| {
+            let (values, data_type) = (col(format!("c{index}")), schema.field(index).data_type());
+            let is_flat = !data_type.is_nested()
+                && !matches!(
+                    data_type,
+                    DataType::Null | DataType::Interval(arrow::datatypes::IntervalUnit::MonthDayNano)
+                );
+            let only = |applies: bool, kind: &str, figure: Column| {
+                if applies { figure } else { lit(None::<i32>) }.cast(kind)
+            };
+            let numeric = |figure| only(data_type.is_numeric(), "double", figure);
+            let (number, shown) = (
+                values.cast("double"),
+                if *data_type == DataType::Binary { f::hex(&values) } else { values.clone() },
+            );
+            let figures = [
+                ("column", lit(name)),
+                ("type", lit(kind)),
+                ("nulls", f::count("*") - f::count(&values)),
+                (
+                    "distinct",
+                    only(
+                        is_flat,
+                        "long",
+                        f::least([
+                            call_function("approx_count_distinct", [values.clone(), lit(0.02)]),
+                            f::count(&values),
+                        ]),
+                    ),
+                ),
+                ("min", only(is_flat, "string", f::min(&shown))),
+                ("max", only(is_flat, "string", f::max(&shown))),
+                ("mean", numeric(f::avg(&number))),
+                ("stddev", numeric(f::stddev(&number))),
+            ];
+            let quartiles =
+                call_function("percentile_approx", [number, f::array(QUARTILES.map(|(_, rank)| lit(rank)))]);
+            let quartiles = (0..)
+                .zip(QUARTILES)
+                .map(|(index, (name, _))| (name, numeric(quartiles.get_item(index as i32))));
+            call_function(
+                "named_struct",
+                figures.into_iter().chain(quartiles).flat_map(|(name, figure)| [lit(name), figure]),
+            )
+        };
+        let rows = f::array(types.into_iter().enumerate().map(row)).alias("rows");
+        by_position.agg([rows])?.select([call_function("inline", [col("rows")])])
+    }
+
+    /// Shows the first rows as a table in evcxr, the Rust REPL and Jupyter kernel, which calls this.
+    pub fn evcxr_display(&self) {
+        let shown =
+            self.show_string(NOTEBOOK_ROWS as u32, Some(40)).and_then(|text| Ok((text, self.html()?)));
+        match shown {
+            Ok((text, html)) => {
+                // Data cannot end the content early: Spark escapes newlines, and pads each line.
+                println!("EVCXR_BEGIN_CONTENT text/plain\n{}\nEVCXR_END_CONTENT", text.trim_end());
+                println!("EVCXR_BEGIN_CONTENT text/html\n{html}\nEVCXR_END_CONTENT");
+            }
+            Err(error) => eprintln!("{error}"),
+        }
+    }
+
+    fn html(&self) -> Result<String> {
+        let batch = self.head(NOTEBOOK_ROWS as u32 + 1)?;
+        let escape = |text: &str| {
+            text.replace('&', "&amp;").replace('<', "&lt;").replace('\n', "&#10;").replace('\r', "&#13;")
+        };
+        let options = FormatOptions::new().with_null("NULL");
+        let columns = batch
+            .columns()
+            .iter()
+            .map(|column| ArrayFormatter::try_new(column, &options))
+            .collect::<Result<Vec<_>, _>>()?;
+        let mut html = String::from("<table><tr>");
+        html.extend(self.columns()?.iter().map(|name| format!("<th>{}</th>", escape(name))));
+        for row in 0..batch.num_rows().min(NOTEBOOK_ROWS) {
+            html.push_str("</tr><tr>");
+            html.extend(
+                columns.iter().map(|column| format!("<td>{}</td>", escape(&column.value(row).to_string()))),
+            );
+        }
+        html.push_str("</tr></table>");
+        if batch.num_rows() > NOTEBOOK_ROWS {
+            let _ = write!(html, "<p>The first {NOTEBOOK_ROWS} rows.</p>");
+        }
+        Ok(html)
+    }
+}

@@ -1,0 +1,81 @@
+//! Standard output, or a file that appears only once it is complete.
+
+use std::{
+    fs::{self, File},
+    io::{self, Write},
+    os::unix::fs::PermissionsExt,
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context, Result, bail};
+use tempfile::NamedTempFile;
+
+use crate::client::Sink;
+
+pub struct Destination {
+    writer: Box<dyn Write>,
+    /// The draft, and the name that it gets.
+    file: Option<(NamedTempFile, PathBuf)>,
+    /// Whether it holds one result only.
+    single: bool,
+    results: usize,
+}
+
+impl Destination {
+    pub fn stdout(single: bool) -> Destination {
+        Destination { writer: Box::new(io::stdout()), file: None, single, results: 0 }
+    }
+
+    pub fn file(path: &Path) -> Result<Destination> {
+        let failed = || format!("cannot write {}", path.display());
+        let existing = fs::metadata(path).ok();
+        // A device or a pipe cannot be replaced, and a directory fails here.
+        if existing.as_ref().is_some_and(|existing| !existing.is_file()) {
+            return Ok(Destination {
+                writer: Box::new(File::create(path).with_context(failed)?),
+                ..Destination::stdout(true)
+            });
+        }
+        let target = path.canonicalize().or_else(|_| std::path::absolute(path))?;
+        let permissions =
+            existing.map_or(fs::Permissions::from_mode(0o666), |existing| existing.permissions());
+        let draft =
+            tempfile::Builder::new().permissions(permissions).tempfile_in(target.parent().unwrap_or(&target));
+        let draft = draft.with_context(failed)?;
+        Ok(Destination {
+            writer: Box::new(draft.as_file().try_clone()?),
+            file: Some((draft, target)),
+            single: true,
+            results: 0,
+        })
+    }
+
+    pub fn finish(self) -> Result<()> {
+        let Some((draft, target)) = self.file else { return Ok(()) };
+        if self.results == 0 {
+            bail!("no statement gave a result, so {} was not written", target.display());
+        }
+        draft.as_file().sync_all()?;
+        draft.persist(&target).map(drop).with_context(|| format!("cannot write {}", target.display()))
+    }
+}
+
+impl Sink for Destination {
+    fn begin(&mut self) -> Result<()> {
+        self.results += 1;
+        if self.single && self.results > 1 {
+            bail!("this is a second result, and a file, Arrow or Parquet holds only one");
+        }
+        Ok(())
+    }
+}
+
+impl Write for Destination {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.writer.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.writer.flush()
+    }
+}
