@@ -3,6 +3,7 @@
 //! Each side is a process that runs the work named on its standard input and prints its time and answer.
 //! The sides take turns, so a slow spell of the machine falls on all of them.
 
+mod command;
 mod ours;
 mod setup;
 mod side;
@@ -38,11 +39,23 @@ const ROWS: &[Row] = &[
     row("create", "create from 330 MB of Arrow, then aggregate", 5.0),
     Row { warm_ups: 40, runs: 15, ..row("map_4", "map 4 integer columns, then sum", 4.0) },
     row("map_16", "map 16 columns unchanged into the `noop` sink", 4.0),
+    Row { warm_ups: 2, runs: 3, ..row("typed", "collect 1M rows as structs (`collect()`)", 10.0) },
+    Row { warm_ups: 15, runs: 9, ..row("udf", "scalar UDF, then sum (`arrow_udf`)", 4.0) },
+    Row { warm_ups: 2, runs: 3, ..row("gapply_many", "gapply, 200,000 groups (`applyInArrow`)", 6.0) },
+    Row { warm_ups: 2, runs: 5, ..row("gapply_few", "gapply, 10,000 groups", 2.0) },
+    Row { warm_ups: 2, runs: 3, ..row("words", "`flat_map` and `reduce_by_key` on 1.5M lines (RDD)", 10.0) },
+    Row { warm_ups: 5, runs: 7, ..row("jvm_calls", "10,000 JVM calls (Py4J)", 10.0) },
     Row { warm_ups: 100, runs: 101, ..row("small_trip", "create, map and collect 100 rows", 2.0) },
-    Row { warm_ups: 30, runs: 11, ..row("expressions", "build and select 200 column expressions", 50.0) },
+    Row { warm_ups: 30, runs: 11, ..row("expressions", "build 200 column expressions", 50.0) },
+    Row { warm_ups: 30, runs: 11, ..row("selection", "build and select 200 column expressions", 2.0) },
     Row { warm_ups: 100, runs: 101, ..row("select_1", "`select 1`, warm", 1.0) },
     Row { master: CLUSTER, ..row("collect_16", "collect 16 columns on `local-cluster[2,1,3072]`", 2.0) },
     Row { master: CLUSTER, ..row("map_16", "map 16 columns on that cluster", 3.0) },
+];
+
+const COMMAND_ROWS: [Row; 2] = [
+    Row { warm_ups: 2, ..row("", "the command, cold (`spark-sql -e`)", 2.5) },
+    row("", "the command, through a warm session", 20.0),
 ];
 
 fn main() -> Result<()> {
@@ -76,6 +89,12 @@ fn main() -> Result<()> {
             timings
         };
         report(row, &timings);
+    }
+    drop(running);
+    if COMMAND_ROWS.iter().any(|row| wanted(&row)) {
+        let commands = command::Commands::start(&setup)?;
+        let medians = measure(&COMMAND_ROWS[0], || commands.round())?;
+        COMMAND_ROWS.iter().zip(&medians[1..]).for_each(|(row, ours)| report(row, &[medians[0], *ours]));
     }
     Ok(())
 }

@@ -1,19 +1,18 @@
 //! sparkbridge's side. `peer.py` does the same work under the same names.
 
-use std::{
-    cell::{OnceCell, RefCell},
-    io,
-    sync::Arc,
-    time::Instant,
-};
+use std::{cell::OnceCell, io, sync::Arc, time::Instant};
 
+use serde::{Deserialize, Serialize};
 use sparkbridge::{
+    FixedDecimal, args,
     arrow::{
         array::{ArrayRef, Int64Array},
         compute::{cast, kernels::numeric::add, sum},
         datatypes::{DataType, Int64Type},
     },
+    chrono::NaiveDate,
     prelude::*,
+    rows_to_batch,
 };
 
 use crate::Result;
@@ -25,7 +24,24 @@ struct Work<'a> {
     data: &'a str,
     lineitem: OnceCell<DataFrame>,
     arrow: OnceCell<Vec<RecordBatch>>,
-    built: RefCell<Option<DataFrame>>,
+}
+
+/// What timed work leaves. It is turned into an answer after the clock has stopped.
+enum Outcome {
+    Batches(Vec<RecordBatch>),
+    Frame(DataFrame),
+    Columns(Vec<Column>),
+    Items(Vec<Item>),
+    Written,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Item {
+    l_orderkey: i64,
+    l_linenumber: i32,
+    l_quantity: FixedDecimal<15, 2>,
+    l_shipdate: NaiveDate,
+    l_comment: String,
 }
 
 pub fn serve(master: &str, data: &str) -> Result<()> {
@@ -34,26 +50,20 @@ pub fn serve(master: &str, data: &str) -> Result<()> {
     // The peer's executors get the same.
     let builder =
         builder.executor_memory("3g").config("spark.executor.extraJavaOptions", "-XX:+UseParallelGC");
-    let work = Work {
-        spark: builder.connect()?,
-        data,
-        lineitem: OnceCell::new(),
-        arrow: OnceCell::new(),
-        built: RefCell::default(),
-    };
+    let work = Work { spark: builder.connect()?, data, lineitem: OnceCell::new(), arrow: OnceCell::new() };
     for name in io::stdin().lines() {
         let name = name?;
         work.prepare(&name)?;
         let began = Instant::now();
-        let batches = work.run(&name)?;
+        let outcome = work.run(&name)?;
         let seconds = began.elapsed().as_secs_f64();
-        // Two kinds of work give nothing back, so they are checked by a query of their own.
-        let batches = match work.built.take() {
-            Some(built) => built.collect()?,
-            None if name == "map_16" => work.total(&work.unchanged()?, "sum(l_orderkey), max(l_comment)")?,
-            None => batches,
-        };
-        let answer = checksum(batches)?;
+        let answer = checksum(match outcome {
+            Outcome::Batches(batches) => batches,
+            Outcome::Frame(frame) => frame.collect()?,
+            Outcome::Columns(columns) => work.spark.range(1..2)?.select(columns)?.collect()?,
+            Outcome::Items(items) => vec![rows_to_batch(&items)?],
+            Outcome::Written => work.total(&work.unchanged()?, "sum(l_orderkey), max(l_comment)")?,
+        })?;
         println!("{seconds} {answer}");
     }
     Ok(())
@@ -67,6 +77,10 @@ impl Work<'_> {
         }
         if name == "create" && self.arrow.get().is_none() {
             let _ = self.arrow.set(self.select("l_orderkey, l_partkey, l_suppkey, l_comment")?.collect()?);
+        }
+        if name == "words" {
+            let first = self.select("l_comment")?.filter(col("l_orderkey").le(1_500_000))?;
+            first.repartition(2)?.write().mode(SaveMode::Ignore).text("comments")?;
         }
         Ok(())
     }
@@ -85,8 +99,18 @@ impl Work<'_> {
         Ok(all.map_batches(all.schema()?, Ok)?)
     }
 
-    fn run(&self, name: &str) -> Result<Vec<RecordBatch>> {
-        Ok(match name {
+    fn grouped(&self, key: &str) -> Result<Vec<RecordBatch>> {
+        let groups = self.select(&format!("{key}, l_orderkey"))?.group_by([key]);
+        let totals = groups.gapply("key long, total long", |key, group| {
+            let total = Int64Array::from(vec![sum(group.column(1).as_primitive::<Int64Type>())]);
+            Ok(RecordBatch::try_from_iter([("key", key.column(0).clone()), ("total", Arc::new(total))])?)
+        })?;
+        self.total(&totals, "count(*), sum(key), sum(total)")
+    }
+
+    fn run(&self, name: &str) -> Result<Outcome> {
+        let expressions = (0..200).map(|index| ((col("id") + index) * 2).alias(&format!("c{index}")));
+        Ok(Outcome::Batches(match name {
             "select_1" => self.spark.sql("select 1")?.collect()?,
             "collect_4" => self.select(INTEGERS)?.collect()?,
             "collect_16" => self.select("*")?.collect()?,
@@ -102,12 +126,34 @@ impl Work<'_> {
             }
             "map_16" => {
                 self.unchanged()?.write().format("noop").mode(SaveMode::Overwrite).save_source()?;
-                Vec::new()
+                return Ok(Outcome::Written);
             }
-            "expressions" => {
-                let columns = (0..200).map(|index| ((col("id") + index) * 2).alias(&format!("c{index}")));
-                *self.built.borrow_mut() = Some(self.spark.range(1..2)?.select(columns)?);
-                Vec::new()
+            "expressions" => return Ok(Outcome::Columns(expressions.collect())),
+            "selection" => return Ok(Outcome::Frame(self.spark.range(1..2)?.select(expressions)?)),
+            "typed" => {
+                let items = self.select("l_orderkey, l_linenumber, l_quantity, l_shipdate, l_comment")?;
+                return Ok(Outcome::Items(items.filter(col("l_orderkey").le(1_000_000))?.collect_as()?));
+            }
+            "udf" => {
+                let add = self.spark.udf(|left: i64, right: i64| left + right)?;
+                self.select("*")?.agg([functions::sum(add.call(["l_orderkey", "l_partkey"]))])?.collect()?
+            }
+            "gapply_many" => self.grouped("l_partkey")?,
+            "gapply_few" => self.grouped("l_suppkey")?,
+            "words" => {
+                let words = self.spark.text_file("comments")?;
+                let ones = words.flat_map(|line| {
+                    line.split_whitespace().map(|word| (word.to_owned(), 1_i64)).collect::<Vec<_>>()
+                });
+                vec![rows_to_batch(&ones.reduce_by_key(|left, right| left + right)?.collect()?)?]
+            }
+            "jvm_calls" => {
+                let (counter, mut total) =
+                    (self.spark.jvm().class("java.util.concurrent.atomic.AtomicLong")?.construct([])?, 0_i64);
+                for number in 0..10_000_i64 {
+                    total = counter.call("addAndGet", args![number])?.get()?;
+                }
+                vec![rows_to_batch(&[total])?]
             }
             "small_trip" => {
                 let numbers: ArrayRef = Arc::new(Int64Array::from_iter_values(0..100));
@@ -115,7 +161,7 @@ impl Work<'_> {
                 self.spark.create_dataframe(batch)?.map_batches("total long", add_columns)?.collect()?
             }
             other => return Err(format!("no such work: {other}").into()),
-        })
+        }))
     }
 }
 

@@ -5,9 +5,11 @@ from __future__ import annotations
 import sys
 import time
 from collections.abc import Iterator
+from datetime import date
+from decimal import Decimal
 from typing import TYPE_CHECKING, Any
 
-from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import Column, DataFrame, SparkSession, functions
 from pyspark.sql.functions import col
 
 # Imported where it is used, so that start-up is not charged for it.
@@ -43,12 +45,31 @@ def add_columns(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         yield pa.record_batch([total], names=["total"])
 
 
+def add_pair(left: Any, right: Any) -> Any:
+    import pyarrow.compute as pc
+
+    return pc.add(left, right)
+
+
+def total_of_group(key: Any, group: Any) -> Any:
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    return pa.table({"key": [key[0].as_py()], "total": [pc.sum(group.column(1)).as_py()]})
+
+
+def as_number(value: Any) -> int:
+    if isinstance(value, str):
+        return len(value)
+    if isinstance(value, date):
+        return (value - date(1970, 1, 1)).days
+    return int(value * 100 if isinstance(value, Decimal) else value)
+
+
 def checksum(result: Any) -> str:
     """The row count, then for each column its sum, or the sum of its lengths."""
     if isinstance(result, list):
-        sums = [
-            sum(len(v) if isinstance(v, str) else v for v in column) for column in zip(*result, strict=True)
-        ]
+        sums = [sum(map(as_number, column)) for column in zip(*result, strict=True)]
         return ",".join(map(str, [len(result), *sums]))
 
     import pyarrow as pa
@@ -78,6 +99,9 @@ class Work:
             self.lineitem.createTempView("lineitem")
         if name == "create" and self.arrow is None:
             self.arrow = self.select("l_orderkey, l_partkey, l_suppkey, l_comment").toArrow()
+        if name == "words":
+            first = self.select("l_comment").filter(col("l_orderkey") <= 1_500_000)
+            first.repartition(2).write.mode("ignore").text("comments")
 
     def select(self, columns: str) -> DataFrame:
         return self.spark.sql(f"select {columns} from lineitem")
@@ -109,8 +133,42 @@ class Work:
     def map_16(self) -> None:
         self.unchanged().write.format("noop").mode("overwrite").save()
 
-    def expressions(self) -> DataFrame:
-        return self.spark.range(1, 2).select([((col("id") + i) * 2).alias(f"c{i}") for i in range(200)])
+    def expressions(self) -> list[Column]:
+        return [((col("id") + i) * 2).alias(f"c{i}") for i in range(200)]
+
+    def selection(self) -> DataFrame:
+        return self.spark.range(1, 2).select(self.expressions())
+
+    def typed(self) -> Any:
+        items = self.select("l_orderkey, l_linenumber, l_quantity, l_shipdate, l_comment")
+        return items.filter(col("l_orderkey") <= 1_000_000).collect()
+
+    def udf(self) -> Any:
+        kind = functions.ArrowUDFType.SCALAR
+        add = functions.arrow_udf(add_pair, "long", kind)
+        return self.select("*").agg(functions.sum(add("l_orderkey", "l_partkey"))).collect()
+
+    def grouped(self, key: str) -> Any:
+        groups = self.select(f"{key}, l_orderkey").groupBy(key)
+        totals = groups.applyInArrow(total_of_group, "key long, total long")
+        return self.total(totals, "count(*), sum(key), sum(total)")
+
+    def gapply_many(self) -> Any:
+        return self.grouped("l_partkey")
+
+    def gapply_few(self) -> Any:
+        return self.grouped("l_suppkey")
+
+    def words(self) -> Any:
+        lines = self.spark.sparkContext.textFile("comments")
+        ones = lines.flatMap(lambda line: [(word, 1) for word in line.split()])
+        return ones.reduceByKey(lambda left, right: left + right).collect()
+
+    def jvm_calls(self) -> Any:
+        counter = self.spark._jvm.java.util.concurrent.atomic.AtomicLong()
+        for number in range(10_000):
+            total = counter.addAndGet(number)
+        return [(total,)]
 
     def small_trip(self) -> Any:
         import pyarrow as pa
@@ -129,8 +187,10 @@ def main(tuning: str, master: str, data: str) -> None:
         began = time.perf_counter()
         result = getattr(work, name)()
         seconds = time.perf_counter() - began
-        # Two kinds of work give nothing back, so they are checked by a query of their own.
+        # Some kinds of work give no rows, so they are checked by a query of their own.
         if name == "expressions":
+            result = work.spark.range(1, 2).select(result).collect()
+        elif name == "selection":
             result = result.collect()
         elif name == "map_16":
             result = work.total(work.unchanged(), "sum(l_orderkey), max(l_comment)")

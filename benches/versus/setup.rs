@@ -12,12 +12,12 @@ use sparkbridge::DEFAULT_SPARK_VERSION;
 use crate::{Result, side::Side};
 
 pub struct Setup {
-    root: PathBuf,
+    pub root: PathBuf,
     /// Both sides run the Spark that pip installed.
-    spark_home: String,
+    pub spark_home: PathBuf,
 }
 
-fn run(command: &mut Command) -> Result<String> {
+pub fn run(command: &mut Command) -> Result<String> {
     let output = command.output()?;
     if !output.status.success() {
         return Err(format!("{command:?} failed: {}", String::from_utf8_lossy(&output.stderr)).into());
@@ -43,20 +43,25 @@ impl Setup {
         }
         let spark_home =
             run(Command::new(python).args(["-c", "import pyspark; print(pyspark.__path__[0])"]))?;
-        Ok(Setup { root, spark_home })
+        Ok(Setup { root, spark_home: spark_home.into() })
+    }
+
+    pub fn command(&self, program: impl AsRef<Path>) -> Command {
+        let mut command = Command::new(program.as_ref());
+        command.env("SPARK_HOME", &self.spark_home).env("PYSPARK_PYTHON", self.root.join("venv/bin/python"));
+        command.env("SPARK_LOCAL_IP", "127.0.0.1").env("SPARK_SCALA_VERSION", "2.13").current_dir(&self.root);
+        command
     }
 
     /// Side 0 is default PySpark, 1 is tuned PySpark and 2 is sparkbridge.
     pub fn start(&self, side: usize, master: &str) -> Result<Side> {
         let name = ["default", "tuned", "--serve"][side];
-        let python = self.root.join("venv/bin/python");
-        let mut command = Command::new(if side == 2 { env::current_exe()? } else { python.clone() });
+        let mut command =
+            self.command(if side == 2 { env::current_exe()? } else { self.root.join("venv/bin/python") });
         if side < 2 {
             command.arg(Path::new(env!("CARGO_MANIFEST_DIR")).join("benches/versus/peer.py"));
         }
-        command.args([name, master]).arg(self.root.join("lineitem")).current_dir(&self.root);
-        command.env("SPARK_HOME", &self.spark_home).env("PYSPARK_PYTHON", python);
-        command.env("SPARK_LOCAL_IP", "127.0.0.1").env("SPARK_SCALA_VERSION", "2.13");
+        command.args([name, master]).arg(self.root.join("lineitem"));
         Side::start(command.stderr(File::create(self.root.join(format!("side-{side}.log")))?))
     }
 }
