@@ -44,8 +44,8 @@ pub struct Sql {
     #[arg(short, long = "execute", value_name = "SQL", allow_hyphen_values = true)]
     pub execute: Vec<String>,
     /// A file of statements to run, before those of -e; - is standard input
-    #[arg(short, long = "file", value_name = "FILE")]
-    pub files: Vec<PathBuf>,
+    #[arg(short = 'f', long = "file", value_name = "FILE")]
+    pub scripts: Vec<PathBuf>,
     /// The form of results [default: by the extension of --output, or else table]
     #[arg(long)]
     pub format: Option<Format>,
@@ -171,4 +171,9 @@ pub fn assignment(text: &str) -> Result<(String, String), String> {
     parts
         .map(|(name, value)| (name.to_owned(), value.to_owned()))
         .ok_or_else(|| "expected NAME=VALUE".to_owned())
+}
+
+#[test]
+fn no_two_options_clash() {
+    <Arguments as clap::CommandFactory>::command().debug_assert();
 }

@@ -23,14 +23,14 @@ use crate::{
 };
 
 pub fn run(arguments: Sql) -> Result<()> {
-    let given = !arguments.execute.is_empty() || !arguments.files.is_empty();
+    let given = !arguments.execute.is_empty() || !arguments.scripts.is_empty();
     if !given && io::stdin().is_terminal() {
         if arguments.output.is_some() {
             bail!("--output needs statements from -e, -f or standard input; the shell has .export");
         }
         return shell::run(connect(&arguments)?, arguments.format.unwrap_or(Format::Table));
     }
-    let mut scripts = arguments.files.iter().map(|file| read(file)).collect::<Result<Vec<_>>>()?;
+    let mut scripts = arguments.scripts.iter().map(|file| read(file)).collect::<Result<Vec<_>>>()?;
     scripts.extend(arguments.execute.iter().map(|text| ("-e".to_owned(), text.clone())));
     if !given {
         scripts.push(read(Path::new("-"))?);

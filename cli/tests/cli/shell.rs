@@ -5,6 +5,7 @@ use std::{
     io::{Read, Write},
     sync::{Arc, Mutex},
     thread,
+    time::Instant,
 };
 
 use rexpect::process::PtyProcess;
@@ -46,19 +47,30 @@ impl Terminal {
         self.screen.lock().unwrap().screen().contents()
     }
 
+    /// Gives up once the screen has been still for long. The shell shows a spinner while it works.
+    fn comes_to(&self, wanted: impl Fn(&str) -> bool) -> bool {
+        let (mut seen, mut changed) = (String::new(), Instant::now());
+        comes_true(|| {
+            if std::mem::replace(&mut seen, self.text()) != seen {
+                changed = Instant::now();
+            }
+            wanted(&seen) || changed.elapsed().as_secs() > 20
+        }) && wanted(&seen)
+    }
+
     fn press(&mut self, keys: &str) {
         self.keyboard.write_all(keys.as_bytes()).unwrap();
     }
 
     #[track_caller]
     fn expect(&self, part: &str) {
-        assert!(comes_true(|| self.text().contains(part)), "expected `{part}` in:\n{}", self.text());
+        assert!(self.comes_to(|text| text.contains(part)), "expected `{part}` in:\n{}", self.text());
     }
 
     #[track_caller]
     fn expect_prompt(&self) {
         assert!(
-            comes_true(|| self.text().trim_end().ends_with("\nspark>")),
+            self.comes_to(|text| text.trim_end().ends_with("\nspark>")),
             "no prompt in:\n{}",
             self.text()
         );
@@ -66,7 +78,7 @@ impl Terminal {
 
     fn clear(&mut self) {
         self.press("\x0c");
-        assert!(comes_true(|| self.text().trim() == "spark>"), "not clear:\n{}", self.text());
+        assert!(self.comes_to(|text| text.trim() == "spark>"), "not clear:\n{}", self.text());
     }
 
     /// Types a line on a clear screen, and returns the screen once the prompt is back.
