@@ -43,7 +43,8 @@ pub mod prelude {
 
     #[cfg(feature = "host")]
     pub use crate::{
-        Column, DataFrame, FrameBound, JoinType, Package, SaveMode, Spark, Window, col, expr, functions, lit,
+        Column, DataFrame, Dataset, FrameBound, JoinType, Package, SaveMode, Spark, Steps, Window, col, expr,
+        functions, lit, schema_of,
     };
     pub use crate::{Export, FunctionResult, Partition, Task};
 }

@@ -16,6 +16,7 @@ mod options;
 mod packages;
 mod reader;
 mod runtime;
+mod saved;
 mod service;
 mod session;
 mod shipping;

@@ -21,6 +21,14 @@ impl Options {
         self.0.contains_key(&name.to_lowercase())
     }
 
+    pub fn get(&self, name: &str) -> Option<&str> {
+        self.0.get(&name.to_lowercase()).map(|(_, value)| value.as_str())
+    }
+
+    pub fn is_true(&self, name: &str) -> bool {
+        self.get(name).is_some_and(|value| value.eq_ignore_ascii_case("true"))
+    }
+
     pub fn set_defaults(&mut self, defaults: &[(&str, &str)]) {
         for (name, value) in defaults {
             self.0.entry(name.to_lowercase()).or_insert_with(|| ((*name).to_owned(), (*value).to_owned()));

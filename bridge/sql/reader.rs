@@ -10,32 +10,17 @@ use super::{
     session::Spark,
     sources::IntoSchema,
 };
-use crate::{
-    error::{Error, Result},
-    jvm::Value,
-    transfer,
-};
-
-/// RFC 4180 with a header. Spark turns an unquoted empty cell into `nullValue` before comparing, so one
-/// that no file holds leaves only those cells null, and `""` an empty string.
-const CSV_DEFAULTS: [(&str, &str); 6] = [
-    ("header", "true"),
-    ("enforceSchema", "false"),
-    ("escape", "\""),
-    ("multiLine", "true"),
-    ("mode", "FAILFAST"),
-    ("nullValue", "\u{FDD0}"),
-];
+use crate::{error::Result, jvm::Value, transfer};
 
 /// Describes what to read, made by [`Spark::read`] or [`Spark::read_stream`]. A path may be a file, a directory, a glob or a URL.
 #[derive(Clone)]
 #[must_use]
 pub struct DataFrameReader {
-    spark: Spark,
-    streaming: bool,
+    pub(super) spark: Spark,
+    pub(super) streaming: bool,
     format: Option<String>,
-    schema: Option<Result<SchemaRef>>,
-    options: Options,
+    pub(super) schema: Option<Result<SchemaRef>>,
+    pub(super) options: Options,
 }
 
 impl DataFrameReader {
@@ -113,32 +98,6 @@ impl DataFrameReader {
     /// Reads lines of text into one column, `value`.
     pub fn text(self, path: impl AsRef<Path>) -> Result<DataFrame> {
         self.format("text").load(path)
-    }
-
-    /// Reads one JSON value per line. A malformed line is an error, unless the option `mode` says otherwise.
-    pub fn json(mut self, path: impl AsRef<Path>) -> Result<DataFrame> {
-        self.options.set_defaults(&[("mode", "FAILFAST")]);
-        self.format("json").load(path)
-    }
-
-    /// Reads CSV with a header and RFC 4180 quoting. Columns are strings unless a schema is given.
-    ///
-    /// An empty cell is null, `""` is an empty string, and a malformed row or a header that differs
-    /// from the schema is an error. Options override each of these.
-    pub fn csv(mut self, path: impl AsRef<Path>) -> Result<DataFrame> {
-        self.options.set_defaults(&CSV_DEFAULTS);
-        let separator_given = self.options.has("sep") || self.options.has("delimiter");
-        let frame = self.format("csv").load(&path)?;
-        // Another separator would otherwise give one column of whole lines.
-        if let (false, [only]) = (separator_given, &frame.columns()?[..])
-            && let Some(separator) = only.chars().find(|next| [';', '\t', '|'].contains(next))
-        {
-            let path = path.as_ref().display();
-            return Err(Error::InvalidArgument(format!(
-                "the header of {path} has no comma but has {separator:?}; set the option `sep`"
-            )));
-        }
-        Ok(frame)
     }
 }
 

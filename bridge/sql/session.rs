@@ -114,7 +114,7 @@ impl Spark {
         DataFrameReader::new(self.clone(), true)
     }
 
-    /// A frame over Arrow data: a batch, several batches or a reader.
+    /// A frame over a batch, several batches, a reader, or a list of serde rows.
     ///
     /// Columns of a type that Spark has are not copied. They are kept until no frame or view uses them.
     pub fn create_dataframe<Kind>(&self, data: impl IntoBatches<Kind>) -> Result<DataFrame> {

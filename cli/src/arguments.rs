@@ -82,6 +82,7 @@ pub struct Run {
 pub enum Session {
     /// Starts a session in the background
     Start {
+        #[arg(id = "session", value_name = "NAME")]
         name: String,
         /// Ends the session after this long without a query
         #[arg(long, default_value = "1h", value_parser = humantime::parse_duration)]

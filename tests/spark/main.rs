@@ -11,6 +11,7 @@ mod frames;
 mod jvm;
 mod plans;
 mod random;
+mod saved_files;
 #[path = "../common/scala.rs"]
 mod scala;
 mod services;
