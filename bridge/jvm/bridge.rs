@@ -4,18 +4,22 @@ use std::sync::OnceLock;
 
 use jni::{
     Env, JValue, JavaVM, jni_sig, jni_str,
-    objects::{JClass, JObject},
+    objects::{JClass, JObject, JStaticMethodID},
     refs::Global,
+    signature::ReturnType,
 };
 
 use super::{exception, object::Object, threads, value::Value};
 use crate::error::{Error, Result};
 
-static BRIDGE: OnceLock<Global<JClass<'static>>> = OnceLock::new();
+/// The class, and its method `invoke`.
+static BRIDGE: OnceLock<(Global<JClass<'static>>, JStaticMethodID)> = OnceLock::new();
 
 pub(super) fn bind(env: &mut Env) -> Result<()> {
     let class = env.find_class(jni_str!("org/apache/spark/sql/sparkbridge/Bridge"))?;
-    let _ = BRIDGE.set(env.new_global_ref(class)?);
+    let signature = jni_sig!("([Ljava/lang/Object;)Ljava/lang/Object;");
+    let invoke = env.get_static_method_id(&class, jni_str!("invoke"), signature)?;
+    let _ = BRIDGE.set((env.new_global_ref(class)?, invoke));
     Ok(())
 }
 
@@ -40,13 +44,14 @@ pub(crate) fn call_later(
 }
 
 pub(super) fn invoke(target: Value, method: &str, arguments: Vec<Value>) -> Result<Value> {
-    let bridge = BRIDGE.get().ok_or_else(|| Error::internal("the JVM has not started"))?;
+    let (bridge, invoke) = BRIDGE.get().ok_or_else(|| Error::internal("the JVM has not started"))?;
     let request = Value::List(vec![target, method.into(), arguments.into()]);
     JavaVM::singleton()?.attach_current_thread(|env| {
         let outcome = request.to_java(env).and_then(|request| {
-            let signature = jni_sig!("([Ljava/lang/Object;)Ljava/lang/Object;");
+            let arguments = [JValue::Object(&request).as_jni()];
+            // SAFETY: the id is of this class's static method, which takes the `Object[]` that a list becomes.
             let result =
-                env.call_static_method(bridge, jni_str!("invoke"), signature, &[JValue::Object(&request)])?;
+                unsafe { env.call_static_method_unchecked(bridge, *invoke, ReturnType::Object, &arguments) }?;
             Value::from_java(env, &result.l()?)
         });
         outcome.map_err(|error| match env.exception_occurred() {

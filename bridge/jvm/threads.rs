@@ -2,6 +2,7 @@
 
 use std::{
     cell::Cell,
+    hint,
     panic::{self, AssertUnwindSafe},
     ptr,
     sync::{
@@ -9,7 +10,7 @@ use std::{
         mpsc::{self, Receiver, Sender},
     },
     thread::{self, ThreadId},
-    time::Duration,
+    time::{Duration, Instant},
 };
 
 use jni::{JavaVM, sys};
@@ -19,6 +20,8 @@ use crate::error::{Error, IoContext, Result, panic_message};
 /// Spark's parser and analyser recurse once per term of an expression. Untouched stack costs nothing.
 pub(super) const STACK_BYTES: usize = 64 << 20;
 const IDLE_LIFE: Duration = Duration::from_secs(10);
+/// Waking a sleeping thread takes many times as long as a small JVM call, so each side first waits awake.
+const AWAKE_WAIT: Duration = Duration::from_micros(100);
 
 /// Does the work, then returns the step that reports it. The thread is idle again in between, so a
 /// caller that makes one call after another keeps one thread.
@@ -74,7 +77,21 @@ pub(super) fn run<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + '
     }
     let (sender, receiver) = mpsc::sync_channel(1);
     spawn(work, move |result| drop(sender.send(result)))?;
-    receiver.recv().unwrap_or_else(|_| Err(Error::internal("a bridge thread vanished")))
+    let result = receive_soon(&receiver).or_else(|| receiver.recv().ok());
+    result.unwrap_or_else(|| Err(Error::internal("a bridge thread vanished")))
+}
+
+fn receive_soon<T>(receiver: &Receiver<T>) -> Option<T> {
+    let began = Instant::now();
+    while began.elapsed() < AWAKE_WAIT {
+        if let Some(value) = (0..64).find_map(|_| receiver.try_recv().inspect_err(|_| hint::spin_loop()).ok())
+        {
+            return Some(value);
+        }
+        // The sender may be waiting for this very core.
+        thread::yield_now();
+    }
+    None
 }
 
 fn serve(first: Job) {
@@ -106,7 +123,7 @@ fn serve(first: Job) {
 }
 
 fn wait_for_job(jobs: &Receiver<Job>) -> Option<Job> {
-    jobs.recv_timeout(IDLE_LIFE).ok().or_else(|| {
+    receive_soon(jobs).or_else(|| jobs.recv_timeout(IDLE_LIFE).ok()).or_else(|| {
         let withdrawn = idle().extract_if(.., |(id, _)| *id == thread::current().id()).count() > 0;
         // Otherwise a caller has just picked this thread.
         if withdrawn { None } else { jobs.recv().ok() }

@@ -4,8 +4,9 @@ use std::{sync::OnceLock, time::Duration, vec};
 
 use jni::{
     Env, JValue, jni_sig, jni_str,
-    objects::{JByteArray, JClass, JLongArray, JObject, JObjectArray, JString},
+    objects::{JByteArray, JClass, JLongArray, JMethodID, JObject, JObjectArray, JStaticMethodID, JString},
     refs::Global,
+    signature::{Primitive, ReturnType},
     strings::JNIStr,
 };
 
@@ -127,6 +128,8 @@ struct Classes {
     bytes: Class,
     longs: Class,
     list: Class,
+    box_long: JStaticMethodID,
+    unbox_long: JMethodID,
 }
 
 fn classes(env: &mut Env) -> jni::errors::Result<&'static Classes> {
@@ -134,8 +137,13 @@ fn classes(env: &mut Env) -> jni::errors::Result<&'static Classes> {
     if let Some(classes) = CLASSES.get() {
         return Ok(classes);
     }
+    let long = env.find_class(jni_str!("java/lang/Long"))?;
+    let box_long = env.get_static_method_id(&long, jni_str!("valueOf"), jni_sig!("(J)Ljava/lang/Long;"))?;
+    let unbox_long = env.get_method_id(&long, jni_str!("longValue"), jni_sig!("()J"))?;
     let mut find = |name: &JNIStr| env.find_class(name).and_then(|class| env.new_global_ref(class));
     let classes = Classes {
+        box_long,
+        unbox_long,
         boolean: find(jni_str!("java/lang/Boolean"))?,
         long: find(jni_str!("java/lang/Long"))?,
         string: find(jni_str!("java/lang/String"))?,
@@ -175,13 +183,16 @@ impl Value {
                 .l()?
             }
             Value::Int(value) => {
-                let signature = jni_sig!("(J)Ljava/lang/Long;");
-                env.call_static_method(
-                    &classes.long,
-                    jni_str!("valueOf"),
-                    signature,
-                    &[JValue::Long(*value)],
-                )?
+                let arguments = [JValue::Long(*value).as_jni()];
+                // SAFETY: the id is of `Long.valueOf(long)`.
+                unsafe {
+                    env.call_static_method_unchecked(
+                        &classes.long,
+                        classes.box_long,
+                        ReturnType::Object,
+                        &arguments,
+                    )
+                }?
                 .l()?
             }
             Value::Text(text) => env.new_string(text)?.into(),
@@ -209,7 +220,9 @@ impl Value {
         Ok(if object.is_null() {
             Value::Null
         } else if env.is_instance_of(object, &classes.long)? {
-            Value::Int(env.call_method(object, jni_str!("longValue"), jni_sig!("()J"), &[])?.j()?)
+            let long = ReturnType::Primitive(Primitive::Long);
+            // SAFETY: the object is a `Long`, and the id is of its `longValue()`.
+            Value::Int(unsafe { env.call_method_unchecked(object, classes.unbox_long, long, &[]) }?.j()?)
         } else if env.is_instance_of(object, &classes.string)? {
             Value::Text(env.as_cast::<JString>(object)?.try_to_string(env)?)
         } else if env.is_instance_of(object, &classes.boolean)? {
