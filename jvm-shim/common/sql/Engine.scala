@@ -18,7 +18,7 @@ final class Engine private (spark: Compat.Spark, val scratch: File, val catalogs
   val context: SparkContext = spark.sparkContext
   val streams = new Streams
   val webUi = new WebUi(spark)
-  val jars = new Jars(scratch)
+  val jars = new AddedJars(scratch)
   val calls = new Barrier(afterRunningJobs)
   val shipping = new Shipping(context, scratch, ExecutorLinkPlugin.driverLink, calls)
   val resources = new Resources(() => views)

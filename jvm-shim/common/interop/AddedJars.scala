@@ -14,7 +14,7 @@ import org.apache.spark.sql.catalyst.expressions.Expression
 import org.apache.spark.util.Utils
 
 /** The jars that were added to a running context. */
-final class Jars(staging: File) {
+final class AddedJars(staging: File) {
   /** For each local jar, the private copy that Spark serves. Deleting a served file breaks every later query. */
   private val copies = mutable.Map.empty[Path, Path]
 
