@@ -36,7 +36,7 @@ from pyspark.sql import SparkSession
 
 spark = SparkSession.builder.getOrCreate()
 with open(os.path.join(os.environ["SPARKBRIDGE_RESULTS"], "seen.json"), "w") as file:
-    json.dump([sys.argv[1], spark.conf.get("spark.my.secret"), spark.conf.get("spark.driver.host")], file)
+    json.dump([sys.argv[1], spark.conf.get("spark.my.secret"), os.environ["SPARK_LOCAL_IP"]], file)
 spark.sql("select * from no_such_table")
 "#;
 

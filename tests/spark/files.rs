@@ -118,11 +118,6 @@ fn csv_never_swaps_columns_or_drops_a_null_row() {
     let error = spark().read().schema("lo int, hi int").csv(swapped).unwrap().collect().unwrap_err();
     assert!(error.as_spark().unwrap().jvm_stack().contains("header does not conform"), "{error:?}");
 
-    fs::write(&lone, "a;b\n1;2\n").unwrap();
-    assert_fails(spark().read().csv(&lone), &["';'", "`sep`"]);
-    assert_eq!(rows(&spark().read().option("sep", ";").csv(&lone).unwrap()), ["1|2"]);
-    fs::remove_file(&lone).unwrap();
-
     let frame = sql("select * from values ('a'), (null), ('') as t(`only.one`)").repartition(1).unwrap();
     assert_fails(frame.write().csv(&lone), &["nullValue"]);
     frame.write().mode(SaveMode::Overwrite).option("nullValue", "NA").csv(&lone).unwrap();

@@ -50,6 +50,7 @@ pub fn spark() -> &'static Spark {
             Place::Cluster => builder
                 .master("local-cluster[2,1,1024]")
                 .config("spark.task.maxFailures", 2)
+                .config("spark.executor.extraJavaOptions", "-XX:TieredStopAtLevel=1")
                 .config("spark.authenticate", true)
                 .config("spark.authenticate.secret", fastrand::u128(..)),
         };

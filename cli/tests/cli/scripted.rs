@@ -129,7 +129,11 @@ fn failures_are_placed(sandbox: &Sandbox) {
         &["script.sql:4: [UNRESOLVED_COLUMN", caret],
     );
     assert_eq!(printed, "a\n1\n");
-    sandbox.fail(&sql(&["-e", "select 1 +\n* from"]), 1, &["PARSE_SYNTAX_ERROR", "^"]);
+    sandbox.fail(
+        &sql(&["-e", "select 1\nfrom )"]),
+        1,
+        &["-e:2: [PARSE_SYNTAX_ERROR]", "\n  from )\n       ^"],
+    );
     sandbox.fail(
         &sql(&["-e", r"select int('\u001b]0;x' || id) from range(1)"]),
         1,

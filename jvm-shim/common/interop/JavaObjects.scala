@@ -7,6 +7,7 @@ import scala.util.Try
 
 import org.apache.commons.lang3.ClassUtils
 import org.apache.spark.sql.Dataset
+import org.apache.spark.util.Utils
 
 /** Calls and fields of an object, or of a class, for `interop/object.rs`. */
 sealed trait JavaTarget extends SessionMember {
@@ -96,7 +97,7 @@ final class JavaClass(name: String, plain: Option[Class[_]], module: Option[AnyR
 object JavaObjects {
   /** Takes `Map.Entry` as well as `Map$Entry`. */
   private def load(name: String, initialise: Boolean = true): Option[Class[_]] =
-    try Some(ClassUtils.getClass(Thread.currentThread.getContextClassLoader, name, initialise)) catch { case _: ClassNotFoundException => None }
+    try Some(ClassUtils.getClass(Utils.getContextOrSparkClassLoader, name, initialise)) catch { case _: ClassNotFoundException => None }
 
   def require(name: String, initialise: Boolean = true): Class[_] = load(name, initialise).getOrElse(throw absent(name))
 
