@@ -63,9 +63,8 @@ impl DataFrame {
             ];
             let quartiles =
                 call_function("percentile_approx", [number, f::array(QUARTILES.map(|(_, rank)| lit(rank)))]);
-            let quartiles = (0..)
-                .zip(QUARTILES)
-                .map(|(index, (name, _))| (name, numeric(quartiles.get_item(index as i32))));
+            let quartiles =
+                (0..).zip(QUARTILES).map(|(index, (name, _))| (name, numeric(quartiles.get_item(index))));
             call_function(
                 "named_struct",
                 figures.into_iter().chain(quartiles).flat_map(|(name, figure)| [lit(name), figure]),

@@ -69,7 +69,8 @@ macro_rules! results {
 }
 
 results! {
-    i8, i16, i32, i64, u16, u32, u64, usize => |value| value.whole_number().and_then(|whole| Self::try_from(whole).ok());
+    i64 => |value| value.whole_number();
+    i8, i16, i32, u16, u32, u64, usize => |value| value.whole_number().and_then(|whole| Self::try_from(whole).ok());
     f64 => |value| value.exact_double();
     f32 => |value| value.exact_double().filter(|wide| wide.is_nan() || f64::from(*wide as f32) == *wide).map(|wide| wide as f32);
     bool => |value| if let JavaValue::Boolean(flag) = value { Some(flag) } else { None };
