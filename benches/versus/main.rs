@@ -17,6 +17,7 @@ type Result<T> = std::result::Result<T, Box<dyn Error + Send + Sync>>;
 
 const LOCAL: &str = "local[2]";
 const CLUSTER: &str = "local-cluster[2,1,3072]";
+const FROM_PYSPARK: &str = "udf_from_pyspark";
 const START: &str = "start";
 
 struct Row {
@@ -49,6 +50,11 @@ const ROWS: &[Row] = &[
     Row { warm_ups: 30, runs: 11, ..row("expressions", "build 200 column expressions", 50.0) },
     Row { warm_ups: 30, runs: 11, ..row("selection", "build and select 200 column expressions", 2.0) },
     Row { warm_ups: 100, runs: 101, ..row("select_1", "`select 1`, warm", 1.0) },
+    Row {
+        warm_ups: 15,
+        runs: 9,
+        ..row(FROM_PYSPARK, "the scalar UDF in Rust, called from stock PySpark", 3.0)
+    },
     Row { master: CLUSTER, ..row("collect_16", "collect 16 columns on `local-cluster[2,1,3072]`", 2.0) },
     Row { master: CLUSTER, ..row("map_16", "map 16 columns on that cluster", 3.0) },
 ];
@@ -76,6 +82,12 @@ fn main() -> Result<()> {
     for row in ROWS.iter().filter(wanted) {
         let timings = if row.work == START {
             measure(row, || (0..3).map(|side| time_start(&setup, side)).collect())?
+        } else if row.work == FROM_PYSPARK {
+            running = None;
+            setup.start(2, LOCAL)?.run("write_jar")?;
+            let mut sides =
+                [0, 1, 3].map(|side| setup.start(side, LOCAL)).into_iter().collect::<Result<Vec<_>>>()?;
+            measure(row, || sides.iter_mut().map(|side| side.run("udf")).collect())?
         } else {
             let mut sides = match running.take().filter(|(master, _)| *master == row.master) {
                 Some((_, sides)) => sides,

@@ -138,6 +138,11 @@ impl Work<'_> {
                 let add = self.spark.udf(|left: i64, right: i64| left + right)?;
                 self.select("*")?.agg([functions::sum(add.call(["l_orderkey", "l_partkey"]))])?.collect()?
             }
+            "write_jar" => {
+                let package = Package::source(concat!(env!("CARGO_MANIFEST_DIR"), "/benches/versus/package"));
+                self.spark.load(package.build_cache("package-cache"))?.write_jar("adding.jar")?;
+                self.spark.sql("select 1")?.collect()?
+            }
             "gapply_many" => self.grouped("l_partkey")?,
             "gapply_few" => self.grouped("l_suppkey")?,
             "words" => {

@@ -32,6 +32,7 @@ TUNED = {
     "spark.executor.extraJavaOptions": "-XX:+UseParallelGC",
     "spark.sql.execution.arrow.localRelationThreshold": "0",
 }
+WITH_JAR = {"spark.jars": "adding.jar", "spark.sql.extensions": "org.apache.spark.sql.sparkbridge.Extensions"}
 
 
 def add_columns(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
@@ -144,6 +145,8 @@ class Work:
         return items.filter(col("l_orderkey") <= 1_000_000).collect()
 
     def udf(self) -> Any:
+        if self.spark.conf.get("spark.sql.extensions", None):
+            return self.select("*").agg(functions.expr("sum(add_pair(l_orderkey, l_partkey))")).collect()
         kind = functions.ArrowUDFType.SCALAR
         add = functions.arrow_udf(add_pair, "long", kind)
         return self.select("*").agg(functions.sum(add("l_orderkey", "l_partkey"))).collect()
@@ -179,7 +182,7 @@ class Work:
 
 
 def main(tuning: str, master: str, data: str) -> None:
-    settings: dict[str, Any] = {**COMMON, **(TUNED if tuning == "tuned" else {})}
+    settings: dict[str, Any] = COMMON | {"default": {}, "tuned": TUNED, "jar": TUNED | WITH_JAR}[tuning]
     work = Work(SparkSession.builder.master(master).config(map=settings).getOrCreate(), data)
     for line in sys.stdin:
         name = line.strip()

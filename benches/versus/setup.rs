@@ -53,12 +53,12 @@ impl Setup {
         command
     }
 
-    /// Side 0 is default PySpark, 1 is tuned PySpark and 2 is sparkbridge.
+    /// Side 0 is default PySpark, 1 is tuned PySpark, 2 is sparkbridge, and 3 is tuned PySpark with its jar.
     pub fn start(&self, side: usize, master: &str) -> Result<Side> {
-        let name = ["default", "tuned", "--serve"][side];
+        let name = ["default", "tuned", "--serve", "jar"][side];
         let mut command =
             self.command(if side == 2 { env::current_exe()? } else { self.root.join("venv/bin/python") });
-        if side < 2 {
+        if side != 2 {
             command.arg(Path::new(env!("CARGO_MANIFEST_DIR")).join("benches/versus/peer.py"));
         }
         command.args([name, master]).arg(self.root.join("lineitem"));

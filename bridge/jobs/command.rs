@@ -118,8 +118,11 @@ fn stock_settings(request: &Request) -> Result<BTreeMap<String, String>> {
             "a submitted jar or script cannot open an embedded warehouse; run it in a session, or use a metastore service".to_owned(),
         ));
     }
-    let hive = ("spark.sql.catalogImplementation".to_owned(), "hive".to_owned());
-    Ok(request.config.contains_key("spark.hadoop.hive.metastore.uris").then_some(hive).into_iter().collect())
+    let service = request.config.get("spark.sparkbridge.metastore");
+    let settings = service.into_iter().flat_map(|uris| {
+        [("spark.sql.catalogImplementation", "hive"), ("spark.hadoop.hive.metastore.uris", uris)]
+    });
+    Ok(settings.map(|(key, value)| (key.to_owned(), value.to_owned())).collect())
 }
 
 fn runs_locally(request: &Request, defaults: &str, environment: &BTreeMap<String, String>) -> bool {

@@ -36,8 +36,8 @@ from pyspark.sql import SparkSession
 
 spark = SparkSession.builder.getOrCreate()
 with open(os.path.join(os.environ["SPARKBRIDGE_RESULTS"], "seen.json"), "w") as file:
-    json.dump([sys.argv[1], spark.conf.get("spark.my.secret"), os.environ["SPARK_LOCAL_IP"]], file)
-spark.sql("select * from no_such_table")
+    json.dump([sys.argv[1], spark.conf.get("spark.my.secret"), os.environ["SPARK_LOCAL_IP"], spark.conf.get("spark.hadoop.hive.metastore.uris")], file)
+spark.sql("select no_such_column")
 "#;
 
 fn submit_each_kind(role: &str) {
@@ -61,11 +61,18 @@ fn submit_each_kind(role: &str) {
     assert_fails(Submitted::open(&id), &["no job"]);
 
     fs::write(path("the script.py"), SCRIPT).unwrap();
-    let script = builder.submit(Application::python(path("the script.py")).args([AWKWARD])).unwrap();
+    let with_tables = builder
+        .clone()
+        .metastore("thrift://127.0.0.1:1")
+        .config("spark.sql.catalogImplementation", "in-memory");
+    let script = with_tables.submit(Application::python(path("the script.py")).args([AWKWARD])).unwrap();
     let failing = builder.submit(Application::jar(&jar).args(["fail"])).unwrap();
     assert_fails(failing.wait(), &["status 1", "IllegalStateException: the ledger is unbalanced"]);
-    assert_fails(script.wait(), &["the script.py\", line 8", "TABLE_OR_VIEW_NOT_FOUND"]);
-    assert_eq!(script.result::<[String; 3]>("seen").unwrap(), [AWKWARD, AWKWARD, "127.0.0.1"]);
+    assert_fails(script.wait(), &["the script.py\", line 8", "UNRESOLVED_COLUMN"]);
+    assert_eq!(
+        script.result::<[String; 4]>("seen").unwrap(),
+        [AWKWARD, AWKWARD, "127.0.0.1", "thrift://127.0.0.1:1"]
+    );
     assert_eq!((failing.status().unwrap(), failing.exit_code()), (ApplicationStatus::Failed(1), Some(1)));
     assert!(!entries(&path("jobs").join(script.id())).contains(&"settings".to_owned()));
     assert_fails(builder.submit(Application::jar("absent.jar")), &["absent.jar"]);

@@ -1,0 +1,5 @@
+//! The benchmark's scalar function, for PySpark to call.
+
+sparkbridge::export! {
+    Export::udf("add_pair", |left: i64, right: i64| left + right),
+}
