@@ -44,6 +44,11 @@ fn start(request: &Request, application: &Application, record: &Record) -> Resul
             fs::read_to_string(Path::new(folder).join("spark-defaults.conf")).unwrap_or_default()
         }
     };
+    let setting = |option, key| effective(request, &defaults, option, key);
+    if setting("--deploy-mode", "spark.submit.deployMode").is_some_and(|mode| mode != "client") {
+        let reason = "the deploy mode must be client: a handle cannot follow or cancel a driver that runs in the cluster";
+        return Err(Error::InvalidArgument(reason.to_owned()));
+    }
     let mut command = Command::new("sh");
     command.args(["-c", include_str!("supervise.sh"), "sparkbridge-job"]).arg(&record.directory);
     command.envs(&environment).env(RESULTS_VARIABLE, record.path("results")).env_remove(SUBMITTED_VARIABLE);
@@ -51,7 +56,8 @@ fn start(request: &Request, application: &Application, record: &Record) -> Resul
     let mut base = BTreeMap::new();
     if application.kind != Kind::Program {
         base = stock_settings(request)?;
-        if runs_locally(request, &defaults, &environment) {
+        let master = setting("--master", "spark.master").or_else(|| environment.get("MASTER").cloned());
+        if master.is_none_or(|master| master.starts_with("local")) {
             base.insert("spark.ui.enabled".to_owned(), "false".to_owned());
             command
                 .env("SPARK_LOCAL_IP", environment.get("SPARK_LOCAL_IP").map_or("127.0.0.1", String::as_str));
@@ -125,19 +131,23 @@ fn stock_settings(request: &Request) -> Result<BTreeMap<String, String>> {
     Ok(settings.map(|(key, value)| (key.to_owned(), value.to_owned())).collect())
 }
 
-fn runs_locally(request: &Request, defaults: &str, environment: &BTreeMap<String, String>) -> bool {
-    let in_arguments = take_option(&mut request.submit_args.clone(), "--master").or_else(|| {
-        request.submit_args.iter().rev().find_map(|word| Some(word.split_once("spark.master=")?.1.to_owned()))
+/// A setting's value, from spark-submit's option for it, or else as a property.
+fn effective(request: &Request, defaults: &str, option: &str, key: &str) -> Option<String> {
+    let in_arguments = take_option(&mut request.submit_args.clone(), option).or_else(|| {
+        request
+            .submit_args
+            .iter()
+            .rev()
+            .find_map(|word| Some(word.split_once(&format!("{key}="))?.1.to_owned()))
     });
     let in_defaults = || {
         let value = defaults
             .lines()
             .rev()
-            .find_map(|line| line.trim().strip_prefix("spark.master")?.strip_prefix([' ', '\t', '=', ':']));
+            .find_map(|line| line.trim().strip_prefix(key)?.strip_prefix([' ', '\t', '=', ':']));
         value.map(|value| value.trim_start_matches([' ', '\t', '=']).to_owned())
     };
-    let master = in_arguments.or_else(|| request.config.get("spark.master").cloned()).or_else(in_defaults);
-    master.or_else(|| environment.get("MASTER").cloned()).is_none_or(|master| master.starts_with("local"))
+    in_arguments.or_else(|| request.config.get(key).cloned()).or_else(in_defaults)
 }
 
 /// In the syntax of `java.util.Properties`, with everything that it could misread escaped.

@@ -218,6 +218,10 @@ pub(super) fn status(record: &Record) -> Result<ApplicationStatus> {
         Some(0) => ApplicationStatus::Succeeded,
         _ if record.path("cancel").exists() => ApplicationStatus::Cancelled,
         Some(code) => ApplicationStatus::Failed(code),
-        None => ApplicationStatus::Lost,
+        None => {
+            // It holds secrets.
+            let _ = fs::remove_file(record.path("settings"));
+            ApplicationStatus::Lost
+        }
     })
 }

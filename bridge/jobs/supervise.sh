@@ -11,6 +11,7 @@ trap '' HUP
     until [ -e "$directory/cancel" ] || [ ! -d "$directory" ]; do sleep 0.2; done
     kill -s TERM 0
     sleep 15
+    rm -f "$directory/settings"
     kill -s KILL 0
   ) 9<&- &
   trap : TERM

@@ -12,7 +12,9 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::{
     engine::{Engine, Event, Failure, Parameter, Request, View},
-    interrupt, rust, script,
+    interrupt,
+    render::Style,
+    rust, script,
 };
 
 const PATIENCE: Duration = Duration::from_millis(50);
@@ -36,8 +38,8 @@ impl Sink for Vec<u8> {}
 
 /// A statement's failure, with a caret, and the line of the statement that it is on.
 #[derive(Debug)]
-pub struct StatementError {
-    pub line: usize,
+struct StatementError {
+    line: usize,
     text: String,
 }
 
@@ -56,6 +58,19 @@ impl Client {
         let request = Request::Query { sql: sql.clone(), parameters: self.parameters.clone(), view };
         Ok(exchange(&self.engine, request, sink)?
             .map_err(|failure| StatementError { line: failure.line(), text: failure.show(&sql) })?)
+    }
+
+    /// Stops at the first statement that fails, and says where in `name` that is.
+    pub fn script(&self, name: &str, text: &str, style: &Style, sink: &mut dyn Sink) -> Result<()> {
+        for statement in script::statements(text.trim_start_matches('\u{feff}')) {
+            self.query(statement.text, View::Rows(style.clone()), sink).map_err(|error| match error
+                .downcast_ref::<StatementError>(
+            ) {
+                Some(failure) => anyhow!("{name}:{}: {failure}", statement.line + failure.line - 1),
+                None => error.context(format!("{name}:{}", statement.line)),
+            })?;
+        }
+        Ok(())
     }
 
     pub fn name_file(&self, name: &str, location: &str) -> Result<()> {

@@ -54,7 +54,7 @@ macro_rules! settings {
 settings! {
     /// Where tasks run: local[4], spark://host:7077, yarn [default: local[*]]
     master => "spark.master",
-    /// client, or for `submit` cluster
+    /// Only client
     deploy_mode => "spark.submit.deployMode",
     /// The application's name
     name => "spark.app.name",
@@ -72,7 +72,7 @@ settings! {
     archives => "spark.archives",
     /// The driver's heap, such as 4g
     driver_memory => "spark.driver.memory",
-    /// The driver's cores, in cluster deploy mode
+    /// The driver's cores
     driver_cores => "spark.driver.cores",
     /// More options for the driver's JVM
     driver_java_options => "spark.driver.extraJavaOptions",

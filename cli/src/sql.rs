@@ -7,17 +7,17 @@ use std::{
     time::Duration,
 };
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, bail};
 use indicatif::ProgressBar;
 
 use crate::{
     arguments::Sql,
-    client::{Client, StatementError},
+    client::Client,
     destination::Destination,
-    engine::{Engine, View},
+    engine::Engine,
     interrupt,
     render::{Format, Style},
-    script, sessions,
+    sessions,
     settings::Settings,
     shell,
 };
@@ -52,14 +52,7 @@ pub fn run(arguments: Sql) -> Result<()> {
 
     let (client, mut destination) = (connect(&arguments)?, open()?);
     for (name, text) in &scripts {
-        for statement in script::statements(text.trim_start_matches('\u{feff}')) {
-            client.query(statement.text, View::Rows(style.clone()), &mut destination).map_err(|error| {
-                match error.downcast_ref::<StatementError>() {
-                    Some(failure) => anyhow!("{name}:{}: {failure}", statement.line + failure.line - 1),
-                    None => error.context(format!("{name}:{}", statement.line)),
-                }
-            })?;
-        }
+        client.script(name, text, &style, &mut destination)?;
     }
     destination.finish()
 }

@@ -19,5 +19,8 @@ object Compat {
 
   def expression(column: Column): Expression = ColumnConversions.expression(column)
 
+  /** Spark 4 does this itself. */
+  def restartFailedCaches(spark: Spark): Unit = ()
+
   def errorClass(error: SparkThrowable): String = error.getCondition
 }

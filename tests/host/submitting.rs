@@ -76,6 +76,10 @@ fn submit_each_kind(role: &str) {
     assert_eq!((failing.status().unwrap(), failing.exit_code()), (ApplicationStatus::Failed(1), Some(1)));
     assert!(!entries(&path("jobs").join(script.id())).contains(&"settings".to_owned()));
     assert_fails(builder.submit(Application::jar("absent.jar")), &["absent.jar"]);
+    assert_fails(
+        builder.submit_args(["--deploy-mode", "cluster"]).submit(Application::jar(&jar)),
+        &["must be client"],
+    );
     assert_eq!(Submitted::list().unwrap().len(), 2);
 }
 

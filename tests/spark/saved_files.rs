@@ -74,10 +74,15 @@ fn a_table_reads_the_same_however_it_was_saved() {
 #[test]
 fn each_column_gets_a_type_that_loses_nothing() {
     let text = "long, exact, ok, at, utc, phone, ,ok\n\
-        18446744073709551616, 0.12345678901234567891, TRUE, 2024-03-31 02:30:00.5, 2024-01-01T05:30:00+05:30, +4712, x, y\n";
+        18446744073709551616, 0.12345678901234567891, TRUE, 2024-03-31 02:30:00.5, 2024-01-01T05:30+05:30, +4712, x, y\n";
     let columns = "long decimal(38,0), exact decimal(38,20), ok2 boolean, at timestamp_ntz, utc timestamp, phone string, _c6 string, ok7 string";
     let row = "18446744073709551616|0.12345678901234567891|true|2024-03-31T02:30:00.500|2024-01-01T00:00:00Z|+4712|x|y";
     assert_eq!(read("a.csv", text.replace(",ok", ", ok"), &[]).unwrap(), [columns, row]);
+    assert_eq!(
+        read("a.csv", "\"Unit\nprice\",name\r\n1,x\r\n2,\"y\"\r\n", &[]).unwrap()[1..],
+        ["1|x", "2|y"]
+    );
+    assert_eq!(read("a.csv", "n,name\n1,x\r\n2,y\n", &[]).unwrap()[1..], ["1|x", "2|y"]);
     assert_eq!(
         read("a.csv", "name\nOslo, Norway\nRome\n", &[]).unwrap(),
         ["name string", "Oslo, Norway", "Rome"]
@@ -87,7 +92,12 @@ fn each_column_gets_a_type_that_loses_nothing() {
 #[test]
 fn what_is_ambiguous_or_malformed_names_the_place_and_the_option() {
     type Case<'a> = (&'a [u8], &'a [&'a str], (&'a str, &'a str), &'a str);
-    let cases: [Case; 7] = [
+    let cases: [Case; 12] = [
+        (b"People,,\nland,2020,2021\nFR,1,2", &["line 1", "skipRows"], ("skipRows", "1"), "FR|1|2"),
+        (b"genres\nAction|Comedy\nDrama|War", &["line 1", "sep"], ("sep", ","), "Action|Comedy"),
+        (b"a,b\n1,\"x\n2,\"y\n", &["line 2", "never closed"], ("quote", ""), "1|\"x"),
+        (b"tags,kg\n\"1,2\",1.250", &["1.250", "decimal"], ("decimal", "."), "1,2|1.25"),
+        (b"1,NA,x\n2,5,y", &["line 1", "header"], ("header", "false"), "1|NULL|x"),
         (
             b"n,day\n1,01/02/2024",
             &["line 2", "01/02/2024", "dateFormat"],
@@ -111,7 +121,7 @@ fn what_is_ambiguous_or_malformed_names_the_place_and_the_option() {
 fn a_large_file_is_split_and_checked_past_its_sample() {
     let row = format!("1,{}\n", "x".repeat(1000));
     let large = |last: &str| open("large.csv", format!("A title\nn,text\n{}{last}", row.repeat(20_000)), &[]);
-    let (_directory, frame) = large("NA,y\n");
+    let (_directory, frame) = large("NA,\"said \"\"hi\"\"\"\n");
     let frame = frame.unwrap();
     assert!(frame.num_partitions().unwrap() > 1);
     assert_eq!(rows(&frame.select_expr(["count(*)", "sum(n)"]).unwrap()), ["20001|20000"]);
@@ -153,4 +163,9 @@ fn json_is_an_array_or_lines() {
     }
     assert_fails(read("a.json", "{\n\"n\": 1\n}\n{\n\"n\": 2\n}", &[]), &["a.json, line 3", "more follows"]);
     assert_fails(read("a.json", format!("{first}\n{{oops}}\n"), &[]), &["a.json, line 2", "mode"]);
+    assert_fails(read("a.json", format!("{first}{second}\n"), &[]), &["a.json, line 1", "more follows"]);
+    assert_eq!(
+        read("a.json", format!("{{\"n\": 1\n{first}\n{second}"), &[("mode", "DROPMALFORMED")]).unwrap().len(),
+        3
+    );
 }

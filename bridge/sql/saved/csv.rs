@@ -6,7 +6,7 @@ use arrow::datatypes::{DataType, Field, Schema};
 
 use super::{
     Sample,
-    shape::{Shape, line_of},
+    shape::{Shape, line_of, runaway_quote},
     spelling::{self, MISSING, NUMBERS, Spelling, TIMES},
 };
 use crate::{
@@ -78,8 +78,15 @@ impl DataFrameReader {
             self.options.set_defaults(&[("encoding", encoding), ("multiLine", "true")]);
         }
         // A file with line breaks in its cells cannot be split between tasks.
-        let can_split = samples.iter().any(|sample| sample.is_large)
-            && !all_rows().flatten().any(|cell| cell.contains(['\n', '\r']));
+        let has_breaks = all_rows().flatten().any(|cell| cell.contains(['\n', '\r']));
+        // Read whole, a file is taken to have only the kind of line break that comes first in it, even in a cell.
+        let has_late_crlf =
+            |sample: &Sample| sample.text.find("\r\n").is_some_and(|at| sample.text[..at].contains('\n'));
+        let is_mixed = samples.iter().any(has_late_crlf);
+        if is_mixed && shape.header.iter().flatten().any(|name| name.contains('\n')) {
+            self.options.set_defaults(&[("lineSep", "\r\n")]);
+        }
+        let can_split = !has_breaks && (is_mixed || samples.iter().any(|sample| sample.is_large));
         self.options.set_defaults(&[("multiLine", &(!can_split).to_string())]);
     }
 
@@ -94,12 +101,10 @@ impl DataFrameReader {
                 "its header differs from the other files'; read it by itself, and use union_by_name",
             ));
         }
-        let quotes = sample.text.matches('"').count();
-        let open_quote = shape.rows.last().filter(|last| {
-            sample.is_whole && quotes % 2 == 1 && last.iter().any(|cell| cell.ends_with('\n'))
-        });
+        let is_rfc_4180 = !self.options.has("quote") && self.options.get("escape") == Some("\"");
+        let open_quote = runaway_quote(sample, &shape.separator).filter(|_| is_rfc_4180);
         match (open_quote, shape.misfits().next()) {
-            (Some(row), _) if self.is_strict() => Err(sample.refuse(line_of(row), "a quote is never closed; the option quote set to nothing makes quotes text")),
+            (Some(line), _) if self.is_strict() => Err(sample.refuse(line, "a quote is never closed; the option quote set to nothing makes quotes text")),
             (_, Some(row)) if self.is_strict() => Err(sample.refuse(
                 line_of(row),
                 format!("this row has {} cells and not {}; check the option sep, or skip such rows with mode=DROPMALFORMED", row.len(), shape.width),
@@ -154,7 +159,10 @@ impl DataFrameReader {
         if !options.is_true("multiLine") && !shape.cells(shape.width - 1).any(|(_, cell)| cell.ends_with('"'))
         {
             // The second half of a quoted cell, which may by chance have as many separators as a row.
-            is_whole_row = is_whole_row & !cells[shape.width - 1].ends_with("\"").eq_null_safe(true);
+            let last = &cells[shape.width - 1];
+            let is_tail = last.ends_with("\"")
+                & (f::call_function("regexp_count", [last.clone(), lit("\"")]) % 2).eq(1);
+            is_whole_row = is_whole_row & !is_tail.eq_null_safe(true);
         }
         let hint = if options.is_true("multiLine") {
             "skip such rows with mode=DROPMALFORMED"
@@ -228,7 +236,8 @@ impl DataFrameReader {
             ambiguous(
                 column,
                 cell,
-                "could have a decimal comma or group thousands; set the option decimal to , or .".to_owned(),
+                "could be a fraction or have its thousands grouped; set the option decimal to , or ."
+                    .to_owned(),
             )
         })?;
         let mut spellings = self.given_spellings(&columns)?;
@@ -262,18 +271,20 @@ impl DataFrameReader {
     fn decimal_mark<'a>(&self, shape: &Shape, columns: &[Vec<&'a str>]) -> Result<char, (usize, &'a str)> {
         let readings: Vec<_> =
             columns.iter().map(|cells| [0, 1].map(|mark| NUMBERS[mark].fits(cells))).collect();
-        let with_comma = |(column, cells): (usize, &Vec<&'a str>)| {
-            Some((column, *cells.iter().find(|cell| cell.contains(','))?))
+        let unclear_with = |mark: char| {
+            let mut both_ways =
+                columns.iter().enumerate().filter(|(column, _)| readings[*column] == [true, true]);
+            both_ways
+                .find_map(|(column, cells)| Some((column, *cells.iter().find(|cell| cell.contains(mark))?)))
         };
-        let unclear = columns
-            .iter()
-            .enumerate()
-            .filter(|(column, _)| readings[*column] == [true, true])
-            .find_map(with_comma);
+        let unclear = unclear_with(',');
         match (self.options.get("decimal"), unclear) {
             (Some(given), _) => Ok(if given == "," { ',' } else { '.' }),
             _ if readings.contains(&[true, false]) => Ok('.'),
-            _ if readings.contains(&[false, true]) => Ok(','),
+            // Between commas, `1,2` is as likely to be a list.
+            _ if readings.contains(&[false, true]) => {
+                unclear_with('.').filter(|_| shape.separator == ",").map_or(Ok(','), Err)
+            }
             (None, Some(cell)) if shape.separator != "," => Err(cell),
             _ => Ok('.'),
         }

@@ -24,8 +24,13 @@ impl DataFrameReader {
             self.options.set_defaults(&[("encoding", encoding), ("multiLine", "true")]);
         }
         self.options.set_defaults(&[("multiLine", &samples.iter().any(spans_lines).to_string())]);
-        if self.options.is_true("multiLine") {
-            samples.iter().try_for_each(require_one_value)?;
+        for sample in &samples {
+            match self.options.is_true("multiLine") {
+                true => require_one_value(sample, 0, &sample.text)?,
+                false => (0..)
+                    .zip(sample.text.lines())
+                    .try_for_each(|(index, line)| require_one_value(sample, index, line))?,
+            }
         }
         // Spark's own message does not say where.
         let place = |sample: &Sample| {
@@ -45,19 +50,27 @@ fn values(text: &str) -> serde_json::StreamDeserializer<'_, serde_json::de::StrR
     serde_json::Deserializer::from_str(text).into_iter()
 }
 
-/// Whether the first line leaves its value open.
+/// Whether the first line leaves a value open that goes on, and is no line that was merely cut short.
 fn spans_lines(sample: &Sample) -> bool {
-    let first_line = sample.text.trim_start().lines().next().unwrap_or_default();
-    values(first_line).any(|value| value.is_err_and(|fault| fault.is_eof()))
+    let text = sample.text.trim_start();
+    let Some((first_line, rest)) = text.split_once('\n') else {
+        return text.starts_with('[') && !sample.is_whole;
+    };
+    let is_broken = values(text).next().is_some_and(|value| value.is_err_and(|fault| !fault.is_eof()));
+    let has_lines = rest
+        .lines()
+        .next()
+        .is_some_and(|line| line.starts_with('{') && values(line).all(|value| value.is_ok()));
+    values(first_line).any(|value| value.is_err_and(|fault| fault.is_eof())) && !(is_broken && has_lines)
 }
 
-/// Spark would read the first value of such a file, and ignore the rest.
-fn require_one_value(sample: &Sample) -> Result<()> {
-    let mut values = values(&sample.text);
+/// Spark would read the first value of `text`, and ignore the rest.
+fn require_one_value(sample: &Sample, lines_before: u64, text: &str) -> Result<()> {
+    let mut values = values(text);
     if values.next().is_some_and(|first| first.is_ok())
-        && !sample.text[values.byte_offset()..].trim().is_empty()
+        && !matches!(text[values.byte_offset()..].trim(), "" | ",")
     {
-        let line = sample.text[..values.byte_offset()].lines().count() as u64;
+        let line = lines_before + text[..values.byte_offset()].lines().count() as u64;
         return Err(sample.refuse(
             line,
             "more follows the first JSON value; put each on a line of its own in UTF-8, or all in one array",

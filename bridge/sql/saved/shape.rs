@@ -106,13 +106,20 @@ impl Shape {
             );
             return Err(sample.refuse(line_of(title), problem));
         }
-        let typed = (0..self.width)
-            .filter(|column| self.cells(*column).take(20).any(|(_, cell)| spelling::is_value(cell)));
-        let typed: Vec<_> = typed.collect();
-        if !was_asked_for
-            && !typed.is_empty()
-            && typed.iter().all(|column| spelling::is_value(header[*column].trim()))
-        {
+        let has_values =
+            |column: &usize| self.cells(*column).take(20).any(|(_, cell)| spelling::is_value(cell));
+        let names: Vec<_> = (0..self.width).filter(has_values).map(|column| header[column].trim()).collect();
+        if !self.title.iter().all(is_blank) && !options.has("skipRows") {
+            let is_set_off = self.title.last().is_some_and(is_blank)
+                || sample.text.lines().take(self.title.len() + 1).any(str::is_empty);
+            if !is_set_off && (names.is_empty() || header.iter().any(|name| spelling::is_value(name.trim())))
+            {
+                return Err(sample.refuse(1, "this could be a title or the header; set the option skipRows to the title's rows, or to 0, or check sep"));
+            }
+        }
+        let is_data = names.iter().any(|name| spelling::is_value(name))
+            && names.iter().all(|name| spelling::is_value(name) || spelling::MISSING.contains(name));
+        if is_data && !was_asked_for && !options.has("skipRows") {
             return Err(sample.refuse(
                 line_of(header),
                 "this row could be a header or data; set the option header to true or false",
@@ -128,16 +135,12 @@ fn title_length(rows: &[StringRecord]) -> usize {
     rows.iter().filter(|row| !is_blank(row)).for_each(|row| *widths.entry(row.len()).or_default() += 1);
     let width =
         widths.into_iter().max_by_key(|(width, count)| (*count, *width)).map_or(0, |(width, _)| width);
-    let is_names = |row: &StringRecord| {
-        row.len() == width
-            && 2 * filled(row) > width
-            && !row.iter().any(|cell| spelling::is_value(cell.trim()))
-    };
     let is_title = |row: &StringRecord| {
         is_blank(row) || row.len() < width || (2 * filled(row) <= width && !row[0].trim().is_empty())
     };
     let length = rows.iter().take(MAX_TITLE_ROWS).take_while(|row| is_title(row)).count();
-    if rows.get(length).is_some_and(is_names) {
+    let is_full = |row: &StringRecord| row.len() == width && 2 * filled(row) > width;
+    if rows.get(length).is_some_and(is_full) {
         length
     } else {
         rows.iter().take_while(|row| is_blank(row)).count()
@@ -161,4 +164,31 @@ fn separator(sample: &Sample, options: &Options) -> Result<&'static str> {
         // One column, whose cells may hold commas.
         [] => Ok(SEPARATORS.into_iter().find(|separator| !sample.text.contains(separator)).unwrap_or(",")),
     }
+}
+
+/// The line of a quote that opens a cell and is not properly closed, which would swallow the rows after it.
+pub(super) fn runaway_quote(sample: &Sample, separator: &str) -> Option<u64> {
+    let (text, mut position) = (sample.text.as_str(), 0);
+    let is_boundary = |next: char| next == '\n' || next == '\r' || separator.contains(next);
+    while let Some(start) = text[position..].find('"').map(|found| position + found) {
+        position = start + 1;
+        if start > 0 && !text[..start].ends_with(is_boundary) {
+            continue;
+        }
+        let is_closed = loop {
+            let Some(found) = text[position..].find('"') else { break false };
+            position += found + 1;
+            if !text[position..].starts_with('"') {
+                break true;
+            }
+            position += 1;
+        };
+        let ends_cell = text[position..].chars().next().is_none_or(is_boundary);
+        let runs_away =
+            if is_closed { !ends_cell && text[start..position].contains('\n') } else { sample.is_whole };
+        if runs_away {
+            return Some(text[..start].matches('\n').count() as u64 + 1);
+        }
+    }
+    None
 }

@@ -134,6 +134,9 @@ pub(super) fn plain_or_number(cells: &[&str], mark: char) -> Option<Spelling> {
     Some(number(mark, Some(scale))).filter(|decimal| digits + scale <= 38 && decimal.fits(cells))
 }
 
+/// Spark takes an offset only after seconds.
+const WITH_SECONDS: (&str, &str) = ("([ T][0-9]{1,2}:[0-9]{2})([Z+-])", "$1:00$2");
+
 /// Each way to write a date or a time, with the `dateFormat` that it stands for.
 pub(super) static TIMES: LazyLock<Vec<(String, Spelling)>> = LazyLock::new(|| {
     let (day, month, year) = ("(0?[1-9]|[12][0-9]|3[01])", "(0?[1-9]|1[0-2])", "([0-9]{4})");
@@ -160,7 +163,7 @@ pub(super) static TIMES: LazyLock<Vec<(String, Spelling)>> = LazyLock::new(|| {
                 let spelling = Spelling::cast(
                     kind,
                     &format!("{date}{rest}"),
-                    &[(&format!("^{date}(?![0-9])"), reordered)],
+                    &[(&format!("^{date}(?![0-9])"), reordered), WITH_SECONDS],
                     data_type,
                 );
                 spellings.push((format.clone(), spelling));

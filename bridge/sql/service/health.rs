@@ -56,7 +56,9 @@ impl Spark {
         })
     }
 
-    /// The address of Spark's web UI, which this starts if it is not running. Any local user can open it.
+    /// The address of Spark's web UI, which this starts if it is not running.
+    ///
+    /// It has no password. With a local master it listens on loopback, and on a cluster on every address.
     pub fn web_ui(&self) -> Result<String> {
         self.call_in("Health", "webUi", [])?.try_into()
     }

@@ -5,8 +5,9 @@ use std::{io::Write, sync::Arc};
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use sparkbridge::{
+    args,
     arrow::{
-        array::{ArrayRef, RecordBatchOptions, timezone::Tz},
+        array::{ArrayRef, RecordBatchOptions},
         compute::cast,
         datatypes::{DataType, Schema},
     },
@@ -36,8 +37,7 @@ struct Layout {
 }
 
 pub fn write(frame: &DataFrame, screen: Option<Screen>, out: &mut dyn Write) -> Result<()> {
-    let (schema, zone) = (frame.schema()?, frame.spark().conf("spark.sql.session.timeZone")?);
-    let zone = zone.filter(|zone| zone.parse::<Tz>().is_ok()).unwrap_or_else(|| "UTC".to_owned());
+    let (schema, zone) = (frame.schema()?, session_zone(frame.spark())?);
     let names = schema.fields().iter().map(|field| harmless(field.name()).into_owned()).collect();
     let types = frame
         .dtypes()?
@@ -62,6 +62,17 @@ pub fn write(frame: &DataFrame, screen: Option<Screen>, out: &mut dyn Write) -> 
         waiting.extend(texts(&batch, &zone)?);
     }
     write_fitted(waiting, &numeric, screen, out)
+}
+
+/// In a spelling that Arrow knows. Java has more, such as `GMT+8` and `PST`.
+fn session_zone(spark: &Spark) -> Result<String> {
+    let zone = spark.conf("spark.sql.session.timeZone")?.unwrap_or_default();
+    let java = spark
+        .jvm()
+        .class("org.apache.spark.sql.catalyst.util.DateTimeUtils")?
+        .call("getZoneId", args![zone])?;
+    let zone: String = java.call("normalized", [])?.call("getId", [])?.get()?;
+    Ok(if zone == "Z" { "UTC".to_owned() } else { zone })
 }
 
 /// Until there is a layout, `rows` start with the names and the types.

@@ -20,8 +20,11 @@ pub fn with_files(statement: &str) -> (String, Vec<String>) {
                 .checked_sub(steps)
                 .is_some_and(|index| words.iter().any(|word| before[index].is(word)))
         };
-        let inner = token.text.get(1..token.text.len() - 1).filter(|inner| !inner.contains(":/"));
-        let absolute = |inner| path::absolute(inner).ok()?.into_os_string().into_string().ok();
+        let inner = token.text.get(1..token.text.len() - 1);
+        let absolute = |inner: &str| match inner.contains(":/") {
+            true => Some(inner.to_owned()),
+            false => path::absolute(inner).ok()?.into_os_string().into_string().ok(),
+        };
         let file = match token.kind {
             Kind::Text if back(1, &["from", "join"]) && !back(2, &["distinct"]) => {
                 let is_file = |inner: &&str| file_format(Path::new(inner)).is_some();

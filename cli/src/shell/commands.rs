@@ -64,7 +64,8 @@ fn query(source: &str) -> String {
 
 impl Shell {
     pub(super) fn command(&mut self, line: &str) -> Result<()> {
-        let (name, rest) = first_word(line.trim_end_matches([';', ' ']));
+        let (name, rest) =
+            first_word(if line.ends_with("=;") { line } else { line.trim_end_matches([';', ' ']) });
         let (first, after_first) = first_word(rest);
         let list = |statement: &str| self.show(statement, View::Rows(self.style(LISTED_ROWS)?));
         match (name, rest) {
@@ -86,7 +87,8 @@ impl Shell {
                 self.deliver(&query(after_first), view, Destination::file(Path::new(first))?)
             }
             ("read", file) if !file.is_empty() => {
-                self.script(&fs::read_to_string(first).with_context(|| format!("cannot read {first}"))?)
+                let text = fs::read_to_string(first).with_context(|| format!("cannot read {first}"))?;
+                self.client.script(first, &text, &self.style(self.rows)?, &mut Destination::stdout(false))
             }
             ("load", file) if !file.is_empty() => {
                 self.client.load(Path::new(first)).map(|registered| eprint!("{registered}"))

@@ -20,7 +20,11 @@ object Defaults {
     val master = conf.get("spark.master")
     if (master.startsWith("local")) {
       conf.setIfMissing("spark.ui.enabled", "false")
-      if (!conf.contains("spark.driver.host") && !conf.contains("spark.driver.bindAddress")) bindToLoopback(conf, submission.globals)
+      conf.getOption("spark.driver.bindAddress").orElse(conf.getOption("spark.driver.host")) match {
+        case None => bindToLoopback(conf, submission.globals)
+        // The web UI goes by this alone, and would otherwise listen everywhere.
+        case Some(chosen) => if (System.getenv("SPARK_LOCAL_IP") == null) submission.globals.addToEnvironment("SPARK_LOCAL_IP", chosen)
+      }
     }
     if (!conf.getBoolean("spark.ui.enabled", true) && !conf.getBoolean("spark.eventLog.enabled", false)) {
       // Every query is described for these two, at length by default.

@@ -1,6 +1,6 @@
 package org.apache.spark.sql.sparkbridge
 
-import java.io.File
+import java.io.{File, IOException}
 import java.net.URI
 import java.nio.file.{Files, Path}
 import java.util.UUID
@@ -13,41 +13,52 @@ import org.apache.spark.sql.catalyst.catalog.FunctionExpressionBuilder
 import org.apache.spark.sql.catalyst.expressions.Expression
 import org.apache.spark.util.Utils
 
-/** The jars that were added to a running context. */
+/** The jars and Python modules that were added to a running context. Neither can be replaced there. */
 final class AddedJars(staging: File) {
-  /** For each local jar, the private copy that Spark serves. Deleting a served file breaks every later query. */
-  private val copies = mutable.Map.empty[Path, Path]
+  /** The private copies that Spark serves, by where they came from. Deleting a served file breaks every later query. */
+  private val copies = mutable.Map.empty[String, Path]
 
-  /** Returns the local file, unless Spark finds the jars by itself. */
-  def add(session: Session, location: String): Option[File] = synchronized {
+  /** Returns the copy, unless Spark finds the jars by itself. */
+  def add(session: Session, location: String): Option[Path] = synchronized {
     val context = session.engine.context
     def load(url: String) = session.spark.sessionState.resourceLoader.addJar(url)
-    val scheme = Try(new URI(location).getScheme).toOption.flatMap(Option(_))
-    if (scheme.exists(Set("ivy", "local"))) {
-      load(location)
-      None
-    } else {
-      val file = scheme match {
-        case None => new File(location)
-        case Some("file") => new File(new URI(location).getPath)
+    def addLocal(source: String, jar: File) = {
+      if (!jar.isFile) throw new RefusedException(s"there is no jar at $source")
+      try new JarFile(jar).close() catch { case error: IOException => throw new RefusedException(s"$source is no jar: ${error.getMessage}") }
+      Some(copyOnce(source, jar.toPath, s"${UUID.randomUUID}.jar")(copy => load(copy.toUri.toString)))
+    }
+    Try(new URI(location).getScheme).toOption.flatMap(Option(_)) match {
+      case None => addLocal(new File(location).getAbsolutePath, new File(location))
+      case Some("file") => addLocal(new URI(location).getPath, new File(new URI(location).getPath))
+      case Some("ivy" | "local") =>
+        load(location)
+        None
+      case _ =>
         // The driver's class loader reads few kinds of URL.
-        case _ => Utils.doFetchFile(location, staging, s"${UUID.randomUUID}.download", context.conf, context.hadoopConfiguration)
-      }
-      copyOnce(file.toPath).foreach(copy => load(copy.toUri.toString))
-      Some(file)
+        val download = Utils.doFetchFile(location, staging, s"${UUID.randomUUID}.download", context.conf, context.hadoopConfiguration)
+        try addLocal(location, download) finally download.delete()
     }
   }
 
-  private def copyOnce(jar: Path): Option[Path] = {
-    if (!Files.isRegularFile(jar)) throw new RefusedException(s"there is no jar at $jar")
-    try new JarFile(jar.toFile).close() catch { case error: java.io.IOException => throw new RefusedException(s"$jar is no jar: ${error.getMessage}") }
-    if (copies.values.exists(Files.mismatch(_, jar) < 0)) None
-    else if (copies.contains(jar.toRealPath())) {
-      throw new RefusedException(s"$jar has changed since it was added, and the JVM keeps the old classes; stop the session and connect again")
-    } else {
-      copies(jar.toRealPath()) = Files.copy(jar, new File(staging, s"${UUID.randomUUID}.jar").toPath)
-      copies.get(jar.toRealPath())
+  /** Executors know a module by its file's name alone. */
+  def pythonModule(path: String): String = synchronized {
+    val name = new File(path).getName
+    copyOnce(name, new File(path).toPath, name)(_ => ()).toString
+  }
+
+  private def copyOnce(source: String, file: Path, name: String)(load: Path => Unit): Path = {
+    val isJar = name.endsWith(".jar")
+    val candidates = if (isJar) copies.values else copies.get(source).toList
+    val copy = candidates.find(Files.mismatch(_, file) < 0).getOrElse {
+      if (copies.contains(source)) {
+        throw new RefusedException(s"$source has changed since it was added, and Spark keeps the old code; stop the session and connect again")
+      }
+      val copy = Files.copy(file, new File(staging, name).toPath)
+      load(copy)
+      copy
     }
+    copies.getOrElseUpdate(source, copy)
+    copy
   }
 }
 

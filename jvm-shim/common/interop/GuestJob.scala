@@ -1,5 +1,6 @@
 package org.apache.spark.sql.sparkbridge
 
+import java.nio.file.{Files, Paths}
 import java.util.concurrent.{CompletableFuture, TimeUnit}
 import java.util.jar.JarFile
 
@@ -76,13 +77,16 @@ object GuestJob {
 
   def current: Option[GuestJob] = Option(running.get).filterNot(_.status.isDone)
 
-  /** Returns the status, and the exception that ended the job if one did. Its settings do not outlast it. */
-  def host(session: Session)(main: => Int): Array[AnyRef] = {
+  /** Returns the status, and the exception that ended the job if one did. Its settings and streams do not outlast it. */
+  def host(session: Session)(main: => Int): Array[AnyRef] = JobScope.holding(session.guestLock) {
+    val streams = session.spark.streams.active.map(_.runId.toString).toSet
     val (conf, catalogs) = (session.spark.sessionState.conf, session.spark.sessionState.catalogManager)
     val (settings, default) = (conf.getAllConfs, SparkSession.getDefaultSession)
     val (catalog, database) = (catalogs.currentCatalog.name, catalogs.currentNamespace)
     try new GuestJob(session).run(main)
     finally {
+      val others = streams ++ session.engine.streams.all.map(_.runId)
+      session.spark.streams.active.filterNot(query => others(query.runId.toString)).foreach(query => Utils.tryLogNonFatalError(query.stop()))
       (conf.getAllConfs.keySet -- settings.keySet).foreach(conf.unsetConf)
       settings.foreach { case (key, value) => if (conf.getConfString(key, null) != value) conf.setConfString(key, value) }
       catalogs.setCurrentCatalog(catalog)
@@ -94,11 +98,16 @@ object GuestJob {
 
   def runMain(session: Session, jar: String, className: String, arguments: Array[AnyRef]): Array[AnyRef] = {
     val location = session.engine.jars.add(session, jar)
-    def named = location.flatMap(file => Utils.tryWithResource(new JarFile(file))(jar => Option(jar.getManifest)))
+    def named = location.flatMap(file => Utils.tryWithResource(new JarFile(file.toFile))(jar => Option(jar.getManifest)))
       .flatMap(manifest => Option(manifest.getMainAttributes.getValue("Main-Class")))
     val name = Option(className).orElse(named).getOrElse(throw new RefusedException(s"$jar names no Main-Class; give one with main_class"))
     // Not initialised yet: its static code is part of the job.
     val mainClass = JavaObjects.require(name, initialise = false)
+    val origin = Option(mainClass.getProtectionDomain.getCodeSource).map(source => Paths.get(source.getLocation.toURI))
+    for (copy <- location; loaded <- origin if Files.isRegularFile(loaded) && Files.mismatch(copy, loaded) >= 0) {
+      val hasClass = Utils.tryWithResource(new JarFile(copy.toFile))(_.getEntry(name.replace('.', '/') + ".class") != null)
+      if (hasClass) throw new RefusedException(s"the session already has another jar's $name, which would run instead; connect again, or submit $jar")
+    }
     val main = Members.named(mainClass, "main").find(member => member.isStatic && member.parameters.toList == List(classOf[Array[String]]))
       .getOrElse(throw new RefusedException(s"$name has no public static main(String[])"))
     host(session) {

@@ -28,7 +28,11 @@ sealed trait JavaTarget extends SessionMember {
 
   protected final def choose(name: String, members: List[Member], receiver: AnyRef, arguments: Array[AnyRef]): AnyRef = {
     val values = arguments.map(JavaValues.fromRust(_, session))
-    JavaValues.toRust(Overloads.call(s"${className()}.$name", members, receiver, values)(default(NameTransformer.encode(name))), session)
+    val properties = session.engine.context.getLocalProperties
+    val isPooledThread = properties.isEmpty
+    try JavaValues.toRust(Overloads.call(s"${className()}.$name", members, receiver, values)(default(NameTransformer.encode(name))), session)
+    // A job group would otherwise pass to whichever call gets this thread next.
+    finally if (isPooledThread && !properties.isEmpty) properties.clear()
   }
 
   final def call(name: String, arguments: Array[AnyRef]): AnyRef = {

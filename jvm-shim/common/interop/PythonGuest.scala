@@ -20,7 +20,7 @@ object PythonGuest {
     val (conf, key, output) = (session.engine.context.conf, UUID.randomUUID.toString, new CircularBuffer(ReportedOutputBytes))
     val workers = Option(python).orElse(conf.getOption("spark.pyspark.python")).orElse(sys.env.get("PYSPARK_PYTHON")).getOrElse("python3")
     val driver = Option(python).orElse(conf.getOption("spark.pyspark.driver.python")).orElse(sys.env.get("PYSPARK_DRIVER_PYTHON")).getOrElse(workers)
-    val builder = new ProcessBuilder(driver :: "-c" :: launcher :: key :: Bridge.texts(pyFiles).mkString(File.pathSeparator) :: Bridge.texts(command): _*)
+    val builder = new ProcessBuilder(driver :: "-c" :: launcher :: key :: Bridge.texts(pyFiles).map(session.engine.jars.pythonModule).mkString(File.pathSeparator) :: Bridge.texts(command): _*)
     val environment = builder.redirectErrorStream(true).redirectInput(new File("/dev/null")).environment
     environment.put("PYTHONPATH", PythonUtils.mergePythonPaths(PythonUtils.sparkPythonPath, sys.env.getOrElse("PYTHONPATH", "")))
     environment.put("PYSPARK_PYTHON", workers)

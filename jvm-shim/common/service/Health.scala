@@ -1,9 +1,13 @@
 package org.apache.spark.sql.sparkbridge
 
 import java.lang.management.{BufferPoolMXBean, ManagementFactory}
+import java.util.concurrent.locks.ReentrantLock
 
 /** What `service/health.rs` calls. */
 object Health {
+  /** A metastore that hangs then keeps one thread, and not one for each check. */
+  private val asking = new ReentrantLock
+
   def gauges(session: Session): Array[Long] = {
     val memory = ManagementFactory.getMemoryMXBean
     val buffers = ManagementFactory.getPlatformMXBeans(classOf[BufferPoolMXBean]).stream.mapToLong(_.getMemoryUsed).sum
@@ -15,7 +19,7 @@ object Health {
 
   def check(session: Session): Array[Long] = {
     val context = session.engine.context
-    session.spark.sharedState.externalCatalog.databaseExists("default")
+    JobScope.holding(asking)(session.spark.sharedState.externalCatalog.databaseExists("default"))
     val executors = if (context.isLocal) 1 else context.getExecutorIds().size
     Array(executors.toLong, context.statusTracker.getActiveJobIds().length.toLong)
   }

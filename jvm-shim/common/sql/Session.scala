@@ -1,7 +1,10 @@
 package org.apache.spark.sql.sparkbridge
 
+import java.util.concurrent.locks.ReentrantLock
+
 import scala.util.control.NonFatal
 
+import org.apache.spark.SparkException
 import org.apache.spark.sql.catalyst.types.DataTypeUtils
 import org.apache.spark.util.Utils
 
@@ -11,6 +14,8 @@ final class Session(val spark: Compat.Spark, val engine: Engine, isChild: Boolea
   private val classLoader = spark.sharedState.jarClassLoader
   /** Stopping a child cancels its jobs alone. */
   private val childJobs = if (isChild) List(new JobScope(context)) else Nil
+  /** Each existing job puts back the settings that it found, so they take turns. */
+  val guestLock = new ReentrantLock
   val resources: Resources = engine.resources
 
   engine.sessions.add(this)
@@ -22,7 +27,12 @@ final class Session(val spark: Compat.Spark, val engine: Engine, isChild: Boolea
     if (!isActive()) throw new SessionStoppedException
     JobScope.check()
     try engine.calls.around(Utils.withContextClassLoader(classLoader)(spark.withActive(JobScope.within(childJobs)(work))))
-    catch { case NonFatal(_) if !isActive() => throw new SessionStoppedException }
+    catch {
+      case NonFatal(_) if !isActive() => throw new SessionStoppedException
+      case failure: SparkException =>
+        Compat.restartFailedCaches(spark)
+        throw failure
+    }
   }
 
   /** [[enter]] does the checking. */

@@ -36,7 +36,19 @@ final class StreamHandle(query: StreamingQuery, val session: Session, held: List
     !query.isActive && { watcher.join(); query.awaitTermination(1) }
   }
 
-  def processAllAvailable(): Unit = query.processAllAvailable()
+  def processAllAvailable(): Unit = {
+    // Spark's own check for this would not see through the helper thread.
+    if (session.engine.context.getLocalProperty("spark.jobGroup.id") == runId) throw new RefusedException("a query cannot wait for itself")
+    var outcome = Try(())
+    val waiter = Background.start("stream-wait") {
+      try outcome = Try(query.processAllAvailable()) catch { case _: InterruptedException => }
+    }
+    try while (waiter.isAlive) {
+      JobScope.check()
+      waiter.join(StreamHandle.CheckMillis)
+    } finally waiter.interrupt()
+    outcome.get
+  }
 
   def status(): String = query.status.json
 

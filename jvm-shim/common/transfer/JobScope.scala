@@ -1,8 +1,9 @@
 package org.apache.spark.sql.sparkbridge
 
 import java.util.UUID
-import java.util.concurrent.CancellationException
+import java.util.concurrent.{CancellationException, TimeUnit}
 import java.util.concurrent.atomic.{AtomicBoolean, AtomicInteger}
+import java.util.concurrent.locks.Lock
 
 import scala.util.Try
 
@@ -61,6 +62,12 @@ object JobScope {
     val tags = context.getLocalProperty(SparkContext.SPARK_JOB_TAGS)
     context.clearJobTags()
     try work finally context.setLocalProperty(SparkContext.SPARK_JOB_TAGS, tags)
+  }
+
+  /** Waits for the lock in a way that can be cancelled. */
+  def holding[T](lock: Lock)(work: => T): T = {
+    while (!lock.tryLock(100, TimeUnit.MILLISECONDS)) check()
+    try work finally lock.unlock()
   }
 
   def check(): Unit = if (current.exists(_.isCancelled)) throw new CancellationException("the action was cancelled")

@@ -38,3 +38,18 @@ fn a_cancelled_write_leaves_no_rows_and_frees_its_task() {
     let written = spark().read().schema("id long").parquet(&output).map_or(0, |frame| frame.count().unwrap());
     assert_eq!(written, 0);
 }
+
+#[test]
+fn a_cache_whose_first_run_was_cut_short_is_filled_by_the_next() {
+    let directory = tempfile::tempdir().unwrap();
+    let permit = directory.path().join("permit");
+    let ids = spark()
+        .range(0..6)
+        .unwrap()
+        .map_batches_with("id long", &permit, |permit, batch| Ok(std::fs::metadata(permit).map(|_| batch)?));
+    let cached = ids.unwrap().group_by([col("id") % 2]).count().unwrap().cache().unwrap();
+    assert!(cached.count().is_err());
+    std::fs::write(permit, "").unwrap();
+    assert_eq!(cached.count_async().timeout(Duration::from_secs(200)).wait().unwrap(), 2);
+    cached.unpersist().unwrap();
+}

@@ -88,6 +88,9 @@ fn a_pyspark_script_shares_the_session_and_cannot_end_it() -> Result<()> {
         .py_files([file("helper.py", "add_one = lambda n: n + 1")]);
     assert_eq!(session.run(job.clone().args(["it's text; $HOME"]))?.code(), 3);
     assert_eq!(rows(&session.table("output")?), ["15"]);
+    file("helper.py", "add_one = lambda n: n + 2");
+    assert_fails(session.run(job.clone()), &["helper.py has changed"]);
+    file("helper.py", "add_one = lambda n: n + 1");
     let failed = session.run(Application::python(file("bad.py", "print('noise')\n{}['missing key']")))?;
     assert_fails(failed.check(), &["status 1", "bad.py\", line 2", "KeyError: 'missing key'"]);
     let waiting = session.action(move |session| session.run(job.args(["wait"])));
