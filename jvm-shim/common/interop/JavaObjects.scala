@@ -85,7 +85,7 @@ final class JavaClass(name: String, plain: Option[Class[_]], module: Option[AnyR
   override def className(): String = name
 
   override protected val places: List[(Class[_], AnyRef)] =
-    module.toList.map(instance => instance.getClass -> instance) ++ plain.map(_ -> null)
+    module.map[(Class[_], AnyRef)](instance => (instance.getClass, instance)).toList ::: plain.map[(Class[_], AnyRef)]((_, null)).toList
 
   def construct(constructor: String, arguments: Array[AnyRef]): AnyRef = plain.toList.flatMap(Members.named(_, constructor)) match {
     case Nil => throw new RefusedException(s"$name has no public constructor")

@@ -17,6 +17,7 @@ import org.apache.spark.util.Utils
 /** Reads the starts of files for `sql/saved`, from any file system and through any compression that Spark has. */
 object Samples {
   private val TotalBytes = 4 << 20
+  private val Marks = Seq(ByteOrderMark.UTF_8, ByteOrderMark.UTF_16LE, ByteOrderMark.UTF_16BE)
   private val MaxFiles = 16
   private val DetectedCharacters = 8192
   /** A smaller file is not worth splitting between tasks. */
@@ -29,7 +30,7 @@ object Samples {
     val (hadoop, encoding) = (session.spark.sessionState.newHadoopConfWithOptions(Bridge.pairs(options)), settings.get("encoding").orElse(settings.get("charset")))
     val budget = TotalBytes / math.max(1, math.min(files.length, MaxFiles))
     files.iterator.map(file => new Path(new java.net.URI(file))).flatMap { file =>
-      val marked = new BOMInputStream(CodecStreams.createInputStream(hadoop, file), ByteOrderMark.UTF_8, ByteOrderMark.UTF_16LE, ByteOrderMark.UTF_16BE): @annotation.nowarn("cat=deprecation")
+      val marked = BOMInputStream.builder().setByteOrderMarks(Marks: _*).setInputStream(CodecStreams.createInputStream(hadoop, file)).get()
       val (bytes, mark) = Utils.tryWithResource(marked)(stream => (stream.readNBytes(budget), Option(stream.getBOMCharsetName)))
       val (name, isWhole) = (if (file.toUri.getScheme == "file") file.toUri.getPath else file.toString, bytes.length < budget)
       val all = decode(name, bytes, Charset.forName(mark.filter(_ != "UTF-8").orElse(encoding).getOrElse("UTF-8")), isWhole)
