@@ -126,6 +126,8 @@ fn serve_connect(_: &str) {
     let pyspark: String = utilities.call("sparkPythonPath", args![]).unwrap().get().unwrap();
     let mut client = Command::new("python3");
     client.args(["-c", CLIENT, &server.url(), &old_url, &format!("sc://localhost:{port}")]);
+    let home = spark.jvm().class("java.lang.System").unwrap().call("getenv", args!["SPARK_HOME"]).unwrap();
+    client.env("SPARK_HOME", home.get::<String>().unwrap());
     client.env("PYTHONPATH", format!("{pyspark}:{}", client_libraries().display()));
     let mut client =
         client.stdin(std::process::Stdio::piped()).stdout(std::process::Stdio::piped()).spawn().unwrap();

@@ -8,6 +8,9 @@ final class HostContext(settings: SparkConf) extends SparkContext(settings) {
   @volatile private var started = false
   started = true
 
+  /** Users' log settings name Spark's class. */
+  override protected def logName: String = classOf[SparkContext].getName
+
   override def stop(exitCode: Int): Unit =
     if (started && HostContext.calledByGuest) GuestJob.current.foreach(_.noteStop()) else super.stop(exitCode)
 }
