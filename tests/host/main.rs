@@ -19,6 +19,14 @@ use std::{env, process::ExitCode};
 
 use libtest_mimic::{Arguments, Trial};
 
+/// These run only with `--ignored`, as in `.ci/slow`.
+const SLOW: [&str; 4] = [
+    "concurrent_starts_fill_an_empty_cache",
+    "packages_are_built_in_each_place_and_leave_nothing",
+    "tables_of_iceberg_come_from_a_package",
+    "workers_print_keep_scratch_files_and_are_matched",
+];
+
 fn main() -> ExitCode {
     let cases = [
         launching::CASES,
@@ -42,6 +50,7 @@ fn main() -> ExitCode {
             (case.check)(&harness::Sandbox::new(case.name));
             Ok(())
         })
+        .with_ignored_flag(SLOW.contains(&case.name))
     };
     libtest_mimic::run(&Arguments::from_args(), cases.into_iter().map(trial).collect()).exit_code()
 }

@@ -40,6 +40,7 @@ fn run_everywhere_tests(place: Place) {
 }
 
 #[test]
+#[ignore = "slow; .ci/slow runs it, and .ci/run does the same on Spark 3.5"]
 fn with_direct_calls() {
     run_everywhere_tests(Place::Direct);
 }

@@ -14,6 +14,7 @@ println!("{drawn:?} {:?}", std::env::args().skip(1).collect::<Vec<_>>());
 "#;
 
 #[test]
+#[ignore = "slow; .ci/slow runs it"]
 fn a_script_is_built_once_and_runs_closures_on_executors() {
     let sandbox = Sandbox::new();
     sandbox.write("my script.rs", SCRIPT);
@@ -30,6 +31,7 @@ fn a_script_is_built_once_and_runs_closures_on_executors() {
 }
 
 #[test]
+#[ignore = "slow; .ci/slow runs it"]
 fn loading_again_replaces_functions() {
     let sandbox = Sandbox::new();
     let mut terminal = Terminal::open(&sandbox, &["sql", "--master", "local[1]"]);

@@ -14,7 +14,10 @@ final class GuestJob private (session: Session) {
   /** The first exit status stands, as it would in a process. */
   private val status = new CompletableFuture[Int]
   private val jobs = new JobScope(session.engine.context)
-  private val group = new ThreadGroup("job")
+  private val group = new ThreadGroup("job") {
+    override def uncaughtException(thread: Thread, error: Throwable): Unit =
+      if (!error.isInstanceOf[GuestJob.Exit]) super.uncaughtException(thread, error)
+  }
   @volatile private var stopped = false
   @volatile private var failure: Throwable = _
 
