@@ -53,6 +53,8 @@ final class GuestJob private (session: Session) {
       if (!stopped) ownThreads.foreach(_.interrupt())
       thread.interrupt()
       thread.join(GuestJob.UnwindMillis)
+      // Those of the job's other threads.
+      jobs.cancelRunningJobs()
     }
     Array(Long.box(status.get(0, TimeUnit.SECONDS).toLong), Option(failure).map(Errors.describe).orNull)
   }

@@ -36,12 +36,16 @@ final class JobScope(context: SparkContext, properties: Map[String, String] = Ma
     }
   }
 
+  def cancelRunningJobs(): Unit = Try(context.cancelJobsWithTag(tag))
+
   def cancel(): Unit = if (cancelled.compareAndSet(false, true) && users.get > 0) Background.start("cancel") {
     // The work may be between two jobs, so one cancellation is not enough.
     while (users.get > 0 && !context.isStopped) {
-      Try(context.cancelJobsWithTag(tag))
+      cancelRunningJobs()
       Thread.sleep(50)
     }
+    // A thread that is interrupted leaves its job running.
+    cancelRunningJobs()
   }
 }
 
