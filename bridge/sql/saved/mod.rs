@@ -1,5 +1,6 @@
 //! Reads CSV and JSON as people save them. A bounded sample decides how, and every row is checked against that.
 
+mod columns;
 mod csv;
 mod json;
 mod shape;
