@@ -24,6 +24,8 @@ object Logs {
 
   def configure(level: String): Unit = LogManager.getContext(false) match {
     case context: LoggerContext =>
+      // Another thread may be starting it, which replaces its configuration.
+      while (context.isInitialized || context.isStarting) Thread.sleep(1)
       val root = context.getConfiguration.getRootLogger
       if (context.getConfiguration.isInstanceOf[DefaultConfiguration]) {
         root.getAppenders.keySet.toArray.foreach(name => root.removeAppender(name.toString))

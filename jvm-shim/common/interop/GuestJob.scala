@@ -54,7 +54,7 @@ final class GuestJob private (session: Session) {
       thread.interrupt()
       thread.join(GuestJob.UnwindMillis)
       // Those of the job's other threads.
-      jobs.cancelRunningJobs()
+      jobs.cancelJobs()
     }
     Array(Long.box(status.get(0, TimeUnit.SECONDS).toLong), Option(failure).map(Errors.describe).orNull)
   }

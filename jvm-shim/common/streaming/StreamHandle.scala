@@ -29,16 +29,19 @@ final class StreamHandle(query: StreamingQuery, val session: Session, held: List
 
   /** In short waits, so that an action that waits here can be cancelled. */
   def awaitTermination(millis: Long): Boolean = {
+    if (millis > 0) refuseOwnThread()
     val began = System.nanoTime
     def left = millis - (System.nanoTime - began) / 1000000
-    while (!query.awaitTermination(math.max(1, math.min(left, StreamHandle.CheckMillis))) && left > 0) JobScope.check()
-    // Spark marks a query inactive a little before it has cleaned up, and released its checkpoint.
-    !query.isActive && { watcher.join(); query.awaitTermination(1) }
+    // Spark reports a failure, and marks a query inactive, a little before it has released its checkpoint.
+    while (watcher.isAlive && (left > 0 || (!query.isActive && !isOwnThread))) {
+      JobScope.check()
+      watcher.join(math.max(1, math.min(left, StreamHandle.CheckMillis)))
+    }
+    !watcher.isAlive && query.awaitTermination(1)
   }
 
   def processAllAvailable(): Unit = {
-    // Spark's own check for this would not see through the helper thread.
-    if (session.engine.context.getLocalProperty("spark.jobGroup.id") == runId) throw new RefusedException("a query cannot wait for itself")
+    refuseOwnThread()
     var outcome = Try(())
     val waiter = Background.start("stream-wait") {
       try outcome = Try(query.processAllAvailable()) catch { case _: InterruptedException => }
@@ -49,6 +52,10 @@ final class StreamHandle(query: StreamingQuery, val session: Session, held: List
     } finally waiter.interrupt()
     outcome.get
   }
+
+  private def isOwnThread: Boolean = session.engine.context.getLocalProperty("spark.jobGroup.id") == runId
+
+  private def refuseOwnThread(): Unit = if (isOwnThread) throw new RefusedException("a query cannot wait for itself")
 
   def status(): String = query.status.json
 

@@ -36,20 +36,21 @@ final class JobScope(context: SparkContext, properties: Map[String, String] = Ma
     }
   }
 
-  def cancelRunningJobs(): Unit = Try(context.cancelJobsWithTag(tag))
+  def cancel(): Unit = if (cancelled.compareAndSet(false, true) && users.get > 0) cancelJobs()
 
-  def cancel(): Unit = if (cancelled.compareAndSet(false, true) && users.get > 0) Background.start("cancel") {
-    // The work may be between two jobs, so one cancellation is not enough.
-    while (users.get > 0 && !context.isStopped) {
-      cancelRunningJobs()
-      Thread.sleep(50)
+  /** The work may be between two jobs, and Spark's own threads may submit one for it even after it has ended. */
+  def cancelJobs(): Unit = Background.start("cancel") {
+    def cancelAndWait(millis: Long): Unit = if (!context.isStopped) {
+      Try(context.cancelJobsWithTag(tag))
+      Thread.sleep(millis)
     }
-    // A thread that is interrupted leaves its job running.
-    cancelRunningJobs()
+    while (users.get > 0 && !context.isStopped) cancelAndWait(50)
+    JobScope.LatePauses.foreach(cancelAndWait)
   }
 }
 
 object JobScope {
+  private val LatePauses = Seq(100L, 400L, 1500L, 4000L, 0L)
   private val entered = ThreadLocal.withInitial[List[JobScope]](() => Nil)
 
   /** This thread's scopes, innermost first. */

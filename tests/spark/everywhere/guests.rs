@@ -44,7 +44,10 @@ fn a_jar_added_later_works_from_any_thread() -> Result<()> {
 #[test]
 fn a_jars_main_shares_the_session_and_cannot_end_it() -> Result<()> {
     let session = host()?;
-    let run = |command: &str| session.run(Application::jar(legacy_jar(spark())).args([command]));
+    let jar = Application::jar(legacy_jar(spark()));
+    // Only Scala 2.13's compiler writes a manifest.
+    let jar = if spark_is_at_least("4") { jar } else { jar.main_class("legacy.Job") };
+    let run = |command: &str| session.run(jar.clone().args([command]));
     run("sum")?.check()?;
     assert_eq!(rows(&session.table("output")?), ["12"]);
     assert_eq!(session.conf("spark.sql.session.timeZone")?.unwrap(), "Asia/Kolkata");
