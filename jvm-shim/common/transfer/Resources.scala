@@ -44,10 +44,10 @@ final class Resources(views: () => Iterable[LogicalPlan]) {
     val found = mutable.Set.empty[Resource]
     plan.foreach { node =>
       val users = node +: node.expressions.flatMap(_.collect { case user: UsesResources => user })
-      users.collect { case user: UsesResources => found ++= user.resources }
+      users.collect { case user: UsesResources => user }.foreach(found ++= _.resources)
       rddOf(node).foreach(rdd => found ++= behindRdds.getOrDefault(rdd, Nil))
       // Subqueries, and the queries inside commands and unresolved WITH clauses.
-      node.innerChildren.collect { case inner: LogicalPlan => found ++= collect(inner) }
+      node.innerChildren.collect { case inner: LogicalPlan => inner }.foreach(found ++= collect(_))
     }
     found.toSet
   }

@@ -33,6 +33,8 @@ fn each_kind_reads_its_own_jobs_files() {
         groups.gapply("m string", |_, _| Ok(batch([("m", array(StringArray::from(vec![model()?])))])));
     let all = selected.cross_join(&aggregated).unwrap().cross_join(&applied.unwrap()).unwrap();
     drop((table, selected, aggregated, groups));
+    // Long enough for a job that was wrongly released to be deleted.
+    std::thread::sleep(std::time::Duration::from_secs(1));
     assert_eq!(rows(&all), ["a|b|table|aggregate|groups"]);
 }
 
