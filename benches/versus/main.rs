@@ -40,7 +40,7 @@ const ROWS: &[Row] = &[
     row("create", "create from 330 MB of Arrow, then aggregate", 5.0),
     Row { warm_ups: 40, runs: 15, ..row("map_4", "map 4 integer columns, then sum", 4.0) },
     row("map_16", "map 16 columns unchanged into the `noop` sink", 4.0),
-    Row { warm_ups: 2, runs: 3, ..row("typed", "collect 1M rows as structs (`collect()`)", 10.0) },
+    Row { runs: 3, ..row("typed", "collect 1M rows as structs (`collect()`)", 10.0) },
     Row { warm_ups: 15, runs: 9, ..row("udf", "scalar UDF, then sum (`arrow_udf`)", 4.0) },
     Row { warm_ups: 2, runs: 3, ..row("gapply_many", "gapply, 200,000 groups (`applyInArrow`)", 6.0) },
     Row { warm_ups: 2, runs: 5, ..row("gapply_few", "gapply, 10,000 groups", 2.0) },

@@ -153,10 +153,9 @@ impl Work<'_> {
                 vec![rows_to_batch(&ones.reduce_by_key(|left, right| left + right)?.collect()?)?]
             }
             "jvm_calls" => {
-                let (counter, mut total) =
-                    (self.spark.jvm().class("java.util.concurrent.atomic.AtomicLong")?.construct([])?, 0_i64);
+                let (math, mut total) = (self.spark.jvm().class("java.lang.Math")?, 0_i64);
                 for number in 0..10_000_i64 {
-                    total = counter.call("addAndGet", args![number])?.get()?;
+                    total = math.call("addExact", args![total, number])?.get()?;
                 }
                 vec![rows_to_batch(&[total])?]
             }

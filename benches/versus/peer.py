@@ -168,9 +168,9 @@ class Work:
         return ones.reduceByKey(lambda left, right: left + right).collect()
 
     def jvm_calls(self) -> Any:
-        counter = self.spark._jvm.java.util.concurrent.atomic.AtomicLong()
+        add, total = self.spark._jvm.java.lang.Math.addExact, 0
         for number in range(10_000):
-            total = counter.addAndGet(number)
+            total = add(total, number)
         return [(total,)]
 
     def small_trip(self) -> Any:
