@@ -10,12 +10,12 @@ use super::interface::{DDL_KEY, KIND_KEY, MAP, NONDETERMINISTIC_UDF, UDF};
 use crate::apply::{
     FunctionResult, IntoBatch, Partition,
     handles::Context,
-    kinds::typed::{self, RowFn, UdfResult, WithContext},
+    kinds::{
+        scalar::by_batch,
+        typed::{self, RowFn, UdfResult, WithContext},
+    },
     partition::Output,
 };
-
-/// The name that the shim expects of a scalar function's column.
-const RESULT: &str = "result";
 
 type Start = Box<dyn FnOnce(&[u8], Partition) -> FunctionResult<Output>>;
 
@@ -152,14 +152,7 @@ impl Export {
             types.map(|(index, data_type)| Field::new(format!("_{index}"), data_type, true)).collect();
         let export = Export::dapply_with(name, Schema::new(fields), move |context, partition| {
             let context = prepare(context);
-            Ok(partition.map(move |arguments| {
-                let arguments = arguments?;
-                let (rows, results) = (arguments.num_rows(), function(&context, arguments)?);
-                if results.len() != rows {
-                    return Err(format!("it returned {} values for {rows} rows", results.len()).into());
-                }
-                Ok(RecordBatch::try_from_iter([(RESULT, results)])?)
-            }))
+            Ok(by_batch(partition, move |arguments| function(&context, arguments)))
         });
         Export { description: of_kind(export.description, UDF), ..export }
     }

@@ -4,7 +4,6 @@
 pub mod aggregate;
 #[cfg(feature = "host")]
 pub mod groups;
-#[cfg(feature = "host")]
 pub mod scalar;
 #[cfg(feature = "host")]
 pub mod table;
