@@ -2,6 +2,7 @@
 
 #[path = "../common/assertions.rs"]
 mod assertions;
+#[path = "../common/harness.rs"]
 mod harness;
 mod launching;
 mod lifecycle;
@@ -15,9 +16,7 @@ mod submitting;
 mod tables;
 mod workers;
 
-use std::{env, process::ExitCode};
-
-use libtest_mimic::{Arguments, Trial};
+use std::process::ExitCode;
 
 /// These run only with `--ignored`, as in `.ci/slow`.
 const SLOW: [&str; 4] = [
@@ -40,17 +39,5 @@ fn main() -> ExitCode {
         tables::CASES,
     ]
     .concat();
-    if let Ok(name) = env::var(harness::CASE_VARIABLE) {
-        let case = cases.iter().find(|case| case.name == name).unwrap();
-        (case.program)(&env::args().nth(1).unwrap_or_default());
-        return ExitCode::SUCCESS;
-    }
-    let trial = |case: harness::Case| {
-        Trial::test(case.name, move || {
-            (case.check)(&harness::Sandbox::new(case.name));
-            Ok(())
-        })
-        .with_ignored_flag(SLOW.contains(&case.name))
-    };
-    libtest_mimic::run(&Arguments::from_args(), cases.into_iter().map(trial).collect()).exit_code()
+    harness::run(cases, &SLOW)
 }

@@ -3,9 +3,10 @@
 use std::{
     env, fs,
     path::{Path, PathBuf},
-    process::{Command, Output},
+    process::{Command, ExitCode, Output},
 };
 
+use libtest_mimic::{Arguments, Trial};
 use sparkbridge::arrow::util::display::array_value_to_string;
 pub use sparkbridge::{Error, FunctionMode, SparkBuilder, prelude::*};
 use tempfile::TempDir;
@@ -26,6 +27,23 @@ pub struct Case {
 /// A case whose program makes all the assertions.
 pub const fn case(name: &'static str, program: fn(&str)) -> Case {
     Case { name, program, check: |sandbox| drop(succeed(&mut sandbox.command(""))) }
+}
+
+/// In a child, runs its case's program. Otherwise checks the cases, the `slow` ones only with `--ignored`.
+pub fn run(cases: Vec<Case>, slow: &[&str]) -> ExitCode {
+    if let Ok(name) = env::var(CASE_VARIABLE) {
+        let case = cases.iter().find(|case| case.name == name).unwrap();
+        (case.program)(&env::args().nth(1).unwrap_or_default());
+        return ExitCode::SUCCESS;
+    }
+    let trial = |case: Case| {
+        Trial::test(case.name, move || {
+            (case.check)(&Sandbox::new(case.name));
+            Ok(())
+        })
+        .with_ignored_flag(slow.contains(&case.name))
+    };
+    libtest_mimic::run(&Arguments::from_args(), cases.into_iter().map(trial).collect()).exit_code()
 }
 
 pub struct Sandbox {

@@ -1,0 +1,5 @@
+//! Drivers that run inside the cluster.
+
+use crate::harness::*;
+
+pub const CASES: &[Case] = &[];

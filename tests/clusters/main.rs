@@ -1,0 +1,18 @@
+//! Tests on real cluster managers, on loopback. Each starts this binary again as a small program.
+
+#[path = "../common/assertions.rs"]
+#[allow(dead_code)]
+mod assertions;
+mod cluster_mode;
+#[path = "../common/harness.rs"]
+#[allow(dead_code, unused_imports)]
+mod harness;
+mod standalone;
+mod yarn;
+mod ytsaurus;
+
+use std::process::ExitCode;
+
+fn main() -> ExitCode {
+    harness::run([yarn::CASES, standalone::CASES, cluster_mode::CASES, ytsaurus::CASES].concat(), &[])
+}

@@ -1,0 +1,5 @@
+//! A standalone master with two workers.
+
+use crate::harness::*;
+
+pub const CASES: &[Case] = &[];

@@ -1,0 +1,5 @@
+//! YARN with HDFS.
+
+use crate::harness::*;
+
+pub const CASES: &[Case] = &[];
