@@ -7,6 +7,8 @@ mod cluster_mode;
 #[path = "../common/harness.rs"]
 #[allow(dead_code, unused_imports)]
 mod harness;
+#[allow(dead_code)]
+mod servers;
 mod standalone;
 mod yarn;
 mod ytsaurus;

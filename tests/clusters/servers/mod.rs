@@ -1,0 +1,67 @@
+//! The clusters that `.ci/clusters` starts.
+
+use std::{
+    env, fs,
+    io::{Read, Write},
+    net::TcpStream,
+    path::{Path, PathBuf},
+    process::Command,
+    thread,
+    time::{Duration, Instant},
+};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Cluster {
+    /// YARN with the queues `default` and `analytics` and log aggregation, and HDFS.
+    Yarn,
+    /// The same with Kerberos. Programs log in as `alice`, by keytab.
+    Kerberos,
+    /// A master and two workers, with RPC authentication and no REST port.
+    Standalone,
+}
+
+impl Cluster {
+    /// A path in the running cluster's directory.
+    pub fn path(self, relative: &str) -> PathBuf {
+        let name = match self {
+            Cluster::Yarn => "yarn",
+            Cluster::Kerberos => "kerberos",
+            Cluster::Standalone => "standalone",
+        };
+        let root = env::var_os("SPARKBRIDGE_TEST_CLUSTERS").unwrap_or_else(|| "target/clusters".into());
+        let directory = Path::new(env!("CARGO_MANIFEST_DIR")).join(root).join(name);
+        assert!(directory.join("ready").exists(), "no cluster is running; run `.ci/clusters start {name}`");
+        directory.join(relative)
+    }
+
+    /// Sends a program to this cluster by its environment alone, unless it names a master itself.
+    pub fn configure(self, command: &mut Command) -> &mut Command {
+        command.env("SPARK_CONF_DIR", self.path("spark")).env("SPARK_LOCAL_IP", "127.0.0.1");
+        command.env_remove("HADOOP_CONF_DIR").env_remove("YARN_CONF_DIR");
+        if self != Cluster::Standalone {
+            command.env("HADOOP_CONF_DIR", self.path("hadoop"));
+        }
+        command
+    }
+
+    /// What the cluster's manager says at a path such as YARN's `/ws/v1/cluster/apps` or the master's `/json/`.
+    pub fn report(self, path: &str) -> serde_json::Value {
+        let address = fs::read_to_string(self.path("ready")).unwrap();
+        let mut server = TcpStream::connect(address.trim()).unwrap();
+        write!(server, "GET {path} HTTP/1.0\r\nAccept: application/json\r\n\r\n").unwrap();
+        let mut reply = String::new();
+        server.read_to_string(&mut reply).unwrap();
+        let (_, body) = reply.split_once("\r\n\r\n").unwrap();
+        serde_json::from_str(body).unwrap_or_else(|_| panic!("{reply}"))
+    }
+}
+
+/// Waits for something that a cluster does in its own time.
+#[track_caller]
+pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
+    let deadline = Instant::now() + Duration::from_secs(180);
+    while !holds() {
+        assert!(Instant::now() < deadline, "timed out waiting until {what}");
+        thread::sleep(Duration::from_millis(200));
+    }
+}
