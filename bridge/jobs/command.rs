@@ -6,7 +6,7 @@ use std::{
     fmt::Write,
     fs::{self, File},
     os::unix::process::CommandExt,
-    path::{self, Path},
+    path::{self, Path, PathBuf},
     process::{Command, Stdio},
 };
 
@@ -22,36 +22,77 @@ impl SparkBuilder {
     ///
     /// A jar or script goes through spark-submit. Settings that the application makes itself take precedence.
     pub fn submit(&self, application: Application) -> Result<Submitted> {
-        application.check_files()?;
-        Submitted::delete_expired();
-        let name = self.request.config.get("spark.app.name").cloned();
-        let name = name.unwrap_or_else(|| {
-            application.file.file_name().unwrap_or_default().to_string_lossy().into_owned()
-        });
-        let record = Record::create(name, application.keep)?;
+        let record = new_record(&self.request, &application)?;
         start(&self.request, &application, &record).inspect_err(|_| drop(record.delete()))?;
         Ok(Submitted::new(record))
     }
 }
 
+/// What an application finds on the machine where it is to run.
+pub(super) struct Site {
+    pub home: PathBuf,
+    /// After `spark-env.sh`.
+    pub environment: BTreeMap<String, String>,
+    /// The text of the properties file that spark-submit would read.
+    pub defaults: String,
+    /// The record's directory.
+    pub directory: PathBuf,
+}
+
+pub(super) fn new_record(request: &Request, application: &Application) -> Result<Record> {
+    application.check_files()?;
+    Submitted::delete_expired();
+    let name = request.config.get("spark.app.name").cloned();
+    let name = name
+        .unwrap_or_else(|| application.file.file_name().unwrap_or_default().to_string_lossy().into_owned());
+    Record::create(name, application.keep)
+}
+
 fn start(request: &Request, application: &Application, record: &Record) -> Result<()> {
     let (home, environment) = launch::locate(request)?;
-    let mut options = request.submit_args.clone();
-    let defaults = match take_option(&mut options, "--properties-file") {
+    let defaults = match take_option(&mut request.submit_args.clone(), "--properties-file") {
         Some(file) => fs::read_to_string(&file).doing(|| format!("read {file}"))?,
         None => {
             let folder = environment.get("SPARK_CONF_DIR").map_or("", String::as_str);
             fs::read_to_string(Path::new(folder).join("spark-defaults.conf")).unwrap_or_default()
         }
     };
-    let setting = |option, key| effective(request, &defaults, option, key);
+    let mut application = application.clone();
+    // A name that starts with a dash or has no slash would be taken for an option, or be looked for on PATH.
+    if application.file.exists() {
+        application.file = absolute(&application.file)?.into();
+    }
+    let site = Site { home, environment, defaults, directory: record.directory.clone() };
+    let (mut command, settings) = supervised(request, &application, &site)?;
+
+    let mut detach = || {
+        fs::write(record.path("settings"), &settings)?;
+        ["stdout", "stderr"].into_iter().try_for_each(|output| fs::write(record.path(output), ""))?;
+        let lock = File::create(record.path("lock"))?;
+        lock.lock()?;
+        command.stdin(lock).stdout(Stdio::null()).stderr(Stdio::null()).process_group(0).status()
+    };
+    detach().doing(|| format!("start {}", application.file.display()))?;
+    record.save()
+}
+
+/// The supervisor's command, and the text of the file `settings`. It touches no file, so the site may be remote.
+pub(super) fn supervised(
+    request: &Request,
+    application: &Application,
+    site: &Site,
+) -> Result<(Command, String)> {
+    let Site { home, environment, defaults, directory } = site;
+    let mut options = request.submit_args.clone();
+    take_option(&mut options, "--properties-file");
+    let setting = |option, key| effective(request, defaults, option, key);
     if setting("--deploy-mode", "spark.submit.deployMode").is_some_and(|mode| mode != "client") {
         let reason = "the deploy mode must be client: a handle cannot follow or cancel a driver that runs in the cluster";
         return Err(Error::InvalidArgument(reason.to_owned()));
     }
     let mut command = Command::new("sh");
-    command.args(["-c", include_str!("supervise.sh"), "sparkbridge-job"]).arg(&record.directory);
-    command.envs(&environment).env(RESULTS_VARIABLE, record.path("results")).env_remove(SUBMITTED_VARIABLE);
+    command.args(["-c", include_str!("supervise.sh"), "sparkbridge-job"]).arg(directory);
+    command.envs(environment).env(RESULTS_VARIABLE, directory.join("results")).env_remove(SUBMITTED_VARIABLE);
 
     let mut base = BTreeMap::new();
     if application.kind != Kind::Program {
@@ -64,17 +105,10 @@ fn start(request: &Request, application: &Application, record: &Record) -> Resul
         }
     }
     // In a private file, since some are secrets and any user can read a command line. Later lines win.
-    let settings = record.path("settings");
+    let settings = directory.join("settings");
     let text = format!("{}{defaults}\n\n{}", properties(&base), properties(&request.config));
-    fs::write(&settings, text).doing(|| format!("write {}", settings.display()))?;
     options.splice(0..0, ["--properties-file".to_owned(), settings.to_string_lossy().into_owned()]);
 
-    // A name that starts with a dash or has no slash would be taken for an option, or be looked for on PATH.
-    let file = if application.file.exists() {
-        absolute(&application.file)?
-    } else {
-        application.file.clone().into()
-    };
     if application.kind == Kind::Program {
         let options = shlex::try_join(options.iter().map(String::as_str));
         command.env(SUBMITTED_VARIABLE, options.map_err(|error| Error::InvalidArgument(error.to_string()))?);
@@ -92,16 +126,8 @@ fn start(request: &Request, application: &Application, record: &Record) -> Resul
                 .flat_map(|python| [("PYSPARK_PYTHON", python), ("PYSPARK_DRIVER_PYTHON", python)]),
         );
     }
-    command.arg(file).args(&application.arguments);
-
-    let mut detach = || {
-        ["stdout", "stderr"].into_iter().try_for_each(|output| fs::write(record.path(output), ""))?;
-        let lock = File::create(record.path("lock"))?;
-        lock.lock()?;
-        command.stdin(lock).stdout(Stdio::null()).stderr(Stdio::null()).process_group(0).status()
-    };
-    detach().doing(|| format!("start {}", application.file.display()))?;
-    record.save()
+    command.arg(&application.file).args(&application.arguments);
+    Ok((command, text))
 }
 
 fn absolute(file: &Path) -> Result<OsString> {
@@ -109,7 +135,7 @@ fn absolute(file: &Path) -> Result<OsString> {
 }
 
 /// Removes an option from spark-submit's arguments, and returns its value.
-fn take_option(arguments: &mut Vec<String>, name: &str) -> Option<String> {
+pub(super) fn take_option(arguments: &mut Vec<String>, name: &str) -> Option<String> {
     let position = arguments.iter().position(|word| word.split('=').next() == Some(name))?;
     match arguments.remove(position).split_once('=') {
         Some((_, value)) => Some(value.to_owned()),
@@ -132,7 +158,7 @@ fn stock_settings(request: &Request) -> Result<BTreeMap<String, String>> {
 }
 
 /// A setting's value, from spark-submit's option for it, or else as a property.
-fn effective(request: &Request, defaults: &str, option: &str, key: &str) -> Option<String> {
+pub(super) fn effective(request: &Request, defaults: &str, option: &str, key: &str) -> Option<String> {
     let in_arguments = take_option(&mut request.submit_args.clone(), option).or_else(|| {
         request
             .submit_args
