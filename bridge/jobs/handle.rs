@@ -13,7 +13,12 @@ use std::{
 use chrono::{DateTime, Utc};
 use serde::de::DeserializeOwned;
 
-use super::{output::LiveOutput, record::Record, results};
+use super::{
+    edge::{Remote, is_passing},
+    output::LiveOutput,
+    record::Record,
+    results,
+};
 use crate::{
     error::{Error, IoContext, Result},
     sql::interop::application::failure,
@@ -77,7 +82,8 @@ impl Submitted {
         for job in Submitted::list().into_iter().flatten().filter(|job| !job.record.keep) {
             let last_change = job.record.directory.metadata().and_then(|directory| directory.modified());
             let is_old = last_change.is_ok_and(|time| time.elapsed().is_ok_and(|age| age > EXPIRY));
-            if is_old {
+            // Asking an edge node could ask the user for a password.
+            if is_old && (job.record.edge.is_none() || Remote::is_fetched(&job.record)) {
                 // Refused if it is still running.
                 let _ = job.clean();
             }
@@ -99,14 +105,19 @@ impl Submitted {
         self.record.submitted_at
     }
 
-    /// Where it stands now.
+    /// The edge node that it was [submitted through](crate::SparkBuilder::submit_through).
+    pub fn edge(&self) -> Option<&str> {
+        self.record.edge.as_ref().map(Remote::destination)
+    }
+
+    /// Where it stands now. For a job on an edge node, this also fetches new output, and the results at its end.
     pub fn status(&self) -> Result<ApplicationStatus> {
         status(&self.record)
     }
 
     /// Its exit status, once it has one.
     pub fn exit_code(&self) -> Option<i32> {
-        exit_code(&self.record)
+        self.status().ok().and_then(|_| exit_code(&self.record))
     }
 
     /// Waits until it ends. Unless it succeeded, the error is [`Error::Application`] with the cause, or [`Error::Cancelled`].
@@ -133,7 +144,7 @@ impl Submitted {
     fn status_within(&self, limit: Duration) -> Result<ApplicationStatus> {
         let began = Instant::now();
         loop {
-            match self.status()? {
+            match awaited_status(&self.record)? {
                 ApplicationStatus::Running if began.elapsed() < limit => thread::sleep(POLL_PERIOD),
                 status => return Ok(status),
             }
@@ -157,7 +168,11 @@ impl Submitted {
     /// Asks it to end, kills it if it has not in 15 s, and waits. An application that has ended is left as it is.
     pub fn cancel(&self) -> Result<()> {
         if self.status()? == ApplicationStatus::Running {
-            fs::write(self.record.path("cancel"), "").doing(|| format!("cancel the job {}", self.id()))?;
+            match &self.record.edge {
+                Some(remote) => remote.cancel(&self.record)?,
+                None => fs::write(self.record.path("cancel"), "")
+                    .doing(|| format!("cancel the job {}", self.id()))?,
+            }
         }
         self.status_within(Duration::MAX).map(drop)
     }
@@ -179,6 +194,7 @@ impl Submitted {
 
     /// Reads `NAME.json` from the results, as [`save_result`](crate::save_result) writes it.
     pub fn result<T: DeserializeOwned>(&self, name: &str) -> Result<T> {
+        self.status()?;
         results::read(&self.results_dir(), name)
     }
 
@@ -206,7 +222,18 @@ fn exit_code(record: &Record) -> Option<i32> {
     fs::read_to_string(record.path("exit")).ok()?.trim().parse().ok()
 }
 
+/// For whoever waits, a job whose edge node is out of reach for a while is still running.
+pub(super) fn awaited_status(record: &Record) -> Result<ApplicationStatus> {
+    status(record)
+        .or_else(|error| if is_passing(&error) { Ok(ApplicationStatus::Running) } else { Err(error) })
+}
+
 pub(super) fn status(record: &Record) -> Result<ApplicationStatus> {
+    if let Some(remote) = &record.edge
+        && remote.refresh(record)?
+    {
+        return Ok(ApplicationStatus::Running);
+    }
     let asking = || format!("read the status of the job {}", record.id);
     let is_supervised = match File::open(record.path("lock")).doing(asking)?.try_lock_shared() {
         Err(TryLockError::WouldBlock) => true,

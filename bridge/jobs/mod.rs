@@ -1,11 +1,13 @@
 //! Applications that are submitted to run by themselves, and their handles.
 
 mod command;
+mod edge;
 mod handle;
 mod output;
 mod record;
 mod results;
 
+pub use edge::Edge;
 pub use handle::{ApplicationStatus, Submitted};
 pub use output::LiveOutput;
 pub use results::{results_dir, save_result};

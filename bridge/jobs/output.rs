@@ -7,7 +7,7 @@ use std::{
 };
 
 use super::{
-    handle::{ApplicationStatus, POLL_PERIOD, status},
+    handle::{ApplicationStatus, POLL_PERIOD, awaited_status},
     record::Record,
 };
 use crate::error::{IoContext, Result};
@@ -22,6 +22,8 @@ pub struct LiveOutput {
 
 impl LiveOutput {
     pub(super) fn open(record: Record, name: &str) -> Result<LiveOutput> {
+        // Fetches what a job on an edge node has printed.
+        awaited_status(&record)?;
         let file =
             File::open(record.path(name)).doing(|| format!("read the output of the job {}", record.id))?;
         Ok(LiveOutput { file, record, following: true })
@@ -39,7 +41,10 @@ impl Read for LiveOutput {
             match self.file.read(buffer)? {
                 0 if self.following && !buffer.is_empty() => {
                     // One more read follows the end, for what was printed just before it.
-                    self.following = matches!(status(&self.record), Ok(ApplicationStatus::Running));
+                    self.following = match awaited_status(&self.record) {
+                        Err(error) if self.record.directory.exists() => return Err(io::Error::other(error)),
+                        status => matches!(status, Ok(ApplicationStatus::Running)),
+                    };
                     thread::sleep(POLL_PERIOD);
                 }
                 count => return Ok(count),

@@ -12,6 +12,7 @@ use std::{
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
+use super::edge::Remote;
 use crate::error::{Error, IoContext, Result};
 
 const FORMAT: u32 = 1;
@@ -23,6 +24,8 @@ pub(super) struct Record {
     pub name: String,
     pub submitted_at: DateTime<Utc>,
     pub keep: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub edge: Option<Remote>,
     #[serde(skip)]
     pub id: String,
     #[serde(skip)]
@@ -55,7 +58,7 @@ impl Record {
         };
         let directory = create().doing(|| format!("create a job's directory in {}", root.display()))?;
         let id = directory.file_name().unwrap_or_default().to_string_lossy().into_owned();
-        Ok(Record { format: FORMAT, name, submitted_at, keep, id, directory })
+        Ok(Record { format: FORMAT, name, submitted_at, keep, edge: None, id, directory })
     }
 
     pub fn save(&self) -> Result<()> {

@@ -19,7 +19,7 @@ pub(super) const JVM_SETTINGS: [&str; 7] = [
 const SUBMIT_CLASS: &str = "org.apache.spark.deploy.SparkSubmit";
 
 /// Spark's script would source `spark-env.sh` by itself, but skips it if its path has a space.
-const LOAD_ENVIRONMENT: &str = r#"
+pub(crate) const LOAD_ENVIRONMENT: &str = r#"
     {
         export SPARK_CONF_DIR="${SPARK_CONF_DIR:-$SPARK_HOME/conf}"
         if [ -z "$SPARK_ENV_LOADED" ] && [ -f "$SPARK_CONF_DIR/spark-env.sh" ]; then
@@ -27,25 +27,27 @@ const LOAD_ENVIRONMENT: &str = r#"
         fi
         . "$SPARK_HOME/bin/load-spark-env.sh"
     } >&2
-    exec /usr/bin/env -0
 "#;
+pub(crate) const PRINT_ENVIRONMENT: &str = "exec /usr/bin/env -0";
 
 pub(super) fn load_environment(spark: &Distribution, request: &Request) -> Result<BTreeMap<String, String>> {
     let mut bash = Command::new("bash");
-    bash.args(["-c", LOAD_ENVIRONMENT]);
+    bash.args(["-c", &format!("{LOAD_ENVIRONMENT}{PRINT_ENVIRONMENT}")]);
     bash.env("SPARK_HOME", &spark.home);
     if let Some(conf_dir) = &request.conf_dir {
         let found = path::absolute(conf_dir).ok().filter(|conf_dir| conf_dir.is_dir());
         let missing = || Error::Launch(format!("the conf directory {} does not exist", conf_dir.display()));
         bash.env("SPARK_CONF_DIR", found.ok_or_else(missing)?).env_remove("SPARK_ENV_LOADED");
     }
-    let listing = child::run(&mut bash, "load spark-env.sh")?.stdout;
-    let variables =
-        listing.split(|byte| *byte == 0).filter_map(|entry| str::from_utf8(entry).ok()?.split_once('='));
-    let mut environment: BTreeMap<_, _> =
-        variables.map(|(name, value)| (name.to_owned(), value.to_owned())).collect();
+    let mut environment = parse_environment(&child::run(&mut bash, "load spark-env.sh")?.stdout);
     environment.insert("SPARK_SCALA_VERSION".to_owned(), spark.scala_version.clone());
     Ok(environment)
+}
+
+pub(crate) fn parse_environment(listing: &[u8]) -> BTreeMap<String, String> {
+    let variables =
+        listing.split(|byte| *byte == 0).filter_map(|entry| str::from_utf8(entry).ok()?.split_once('='));
+    variables.map(|(name, value)| (name.to_owned(), value.to_owned())).collect()
 }
 
 pub(super) fn jvm_command(

@@ -14,6 +14,7 @@ use std::{collections::BTreeMap, env, path::PathBuf};
 
 use crate::error::Result;
 pub use install::DEFAULT_SPARK_VERSION;
+pub(crate) use launcher::{LOAD_ENVIRONMENT, PRINT_ENVIRONMENT, parse_environment};
 pub(crate) use options::JvmCommand;
 
 /// The shim's package in the JVM.

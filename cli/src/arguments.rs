@@ -120,10 +120,35 @@ pub struct Submit {
     #[arg(long)]
     pub keep: bool,
     #[command(flatten)]
+    pub ssh: Ssh,
+    #[command(flatten)]
     pub settings: Settings,
     /// A .jar, a .py or an executable, and then its arguments
-    #[arg(required = true, trailing_var_arg = true, value_name = "APPLICATION [ARGS]")]
+    #[arg(required = true, help_heading = None, trailing_var_arg = true, value_name = "APPLICATION [ARGS]")]
     pub command: Vec<String>,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Edge node", about = None, long_about = None)]
+pub struct Ssh {
+    /// Copies the application to this machine and runs it there
+    #[arg(long = "ssh", id = "ssh", value_name = "USER@HOST")]
+    pub destination: Option<String>,
+    /// An option as `ssh -o` takes it, such as Port=2222 or ProxyJump=gateway
+    #[arg(long, requires = "ssh", value_name = "KEY=VALUE")]
+    pub ssh_option: Vec<String>,
+    /// The file to use instead of ~/.ssh/config
+    #[arg(long, requires = "ssh", value_name = "FILE")]
+    pub ssh_config: Option<String>,
+    /// A bash script there that sets the environment, such as SPARK_HOME
+    #[arg(long, requires = "ssh", value_name = "FILE")]
+    pub remote_profile: Option<PathBuf>,
+    /// The working directory there [default: the home directory]
+    #[arg(long, requires = "ssh", value_name = "DIR")]
+    pub remote_dir: Option<PathBuf>,
+    /// A file or directory to copy; the job runs in a new folder that has it at the same relative path
+    #[arg(long, requires = "ssh", value_name = "PATH")]
+    pub ship: Vec<PathBuf>,
 }
 
 #[derive(Subcommand)]
