@@ -64,4 +64,5 @@ pub mod prelude {
 #[doc = include_str!("../docs/streaming.md")]
 #[doc = include_str!("../docs/jvm.md")]
 #[doc = include_str!("../docs/jobs.md")]
+#[doc = include_str!("../docs/edge.md")]
 struct Manual;
