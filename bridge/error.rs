@@ -70,8 +70,14 @@ pub enum Error {
     Metastore(String),
 
     /// The session that this value belongs to has stopped.
-    #[error("the Spark session has stopped; connect again and rebuild the frame")]
-    SessionStopped,
+    #[error(
+        "the Spark session has stopped; connect again and rebuild the frame{}",
+        cause.as_ref().map(|cause| format!("\n{cause}")).unwrap_or_default()
+    )]
+    SessionStopped {
+        /// What YARN or the standalone master said, if it ended the application.
+        cause: Option<String>,
+    },
 
     /// An [`Action`](crate::Action) was cancelled through its handle.
     #[error("the action was cancelled")]

@@ -16,6 +16,8 @@ use super::{
 use crate::error::{Error, IoContext, Result};
 
 /// A file, directory, archive, library or source crate that a [`Job`](crate::Job) ships to executors.
+///
+/// Its path is local, or a URL of one of Hadoop's file systems, such as `hdfs:///models/model.bin`.
 #[derive(Debug, Clone)]
 pub struct Package {
     path: PathBuf,
@@ -96,8 +98,8 @@ impl Package {
     }
 
     /// Returns the package's own name, and the file or directory to ship, which may be the empty `folder`.
-    fn prepare(&self, folder: &Path, scratch: &Path) -> io::Result<(String, PathBuf)> {
-        let path = fs::canonicalize(&self.path)?;
+    fn prepare(&self, local: &Path, folder: &Path, scratch: &Path) -> io::Result<(String, PathBuf)> {
+        let path = fs::canonicalize(local)?;
         let file_name = self.path.file_name().unwrap_or_default().to_string_lossy().into_owned();
         if self.kind != Kind::Source && self.options != source::Options::default() {
             return Err(io::Error::other("it has options for a build, but is not a Package::source"));
@@ -129,11 +131,17 @@ impl Package {
         &self,
         bundle: &mut tar::Builder<impl Write>,
         scratch: &Path,
+        fetch: Fetch,
         names: &mut Names,
     ) -> io::Result<()> {
         let scratch = fs::canonicalize(scratch)?;
         let folder = tempfile::tempdir_in(&scratch)?;
-        let (own_name, path) = self.prepare(folder.path(), &scratch)?;
+        let downloads = tempfile::tempdir_in(&scratch)?;
+        let local = match self.path.to_str().filter(|path| is_url(path)) {
+            Some(url) => fetch(url, &downloads.path().join("package")).map_err(io::Error::other)?,
+            None => self.path.clone(),
+        };
+        let (own_name, path) = self.prepare(&local, folder.path(), &scratch)?;
         let name = self.name.clone().unwrap_or(own_name);
         if name.contains('/') || ["", ".", ".."].contains(&name.as_str()) {
             return Err(io::Error::other(format!(
@@ -156,6 +164,16 @@ impl Package {
 /// Whether each package is code.
 type Names = BTreeMap<String, bool>;
 
+/// Gives a local path with a URL's contents, downloading them to its second argument if need be.
+type Fetch<'a> = &'a dyn Fn(&str, &Path) -> Result<PathBuf>;
+
+fn is_url(path: &str) -> bool {
+    path.split_once(":/").is_some_and(|(scheme, _)| {
+        scheme.starts_with(char::is_alphabetic)
+            && scheme.chars().all(|it| it.is_ascii_alphanumeric() || "+-.".contains(it))
+    })
+}
+
 /// An archive has its crate at the top, or in its one directory.
 fn crate_in(tree: &Path) -> io::Result<PathBuf> {
     let is_crate = |directory: &Path| directory.join("Cargo.toml").is_file();
@@ -172,6 +190,7 @@ pub(crate) fn write_bundle(
     packages: impl IntoIterator<Item = Package>,
     file: File,
     scratch: &Path,
+    fetch: Fetch,
 ) -> Result<Vec<String>> {
     let mut bundle = tar::Builder::new(BufWriter::new(file));
     bundle.follow_symlinks(false);
@@ -179,7 +198,7 @@ pub(crate) fn write_bundle(
     bundle.mode(tar::HeaderMode::Deterministic);
     let mut names = Names::new();
     for package in packages {
-        let appended = package.append(&mut bundle, scratch, &mut names);
+        let appended = package.append(&mut bundle, scratch, fetch, &mut names);
         appended
             .map_err(|error| Error::Package(format!("cannot ship {}: {error}", package.path.display())))?;
     }

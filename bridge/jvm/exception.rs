@@ -6,7 +6,8 @@ use crate::error::{Error, Result, SparkError};
 pub(crate) fn to_error(description: Value) -> Result<Error> {
     let mut description = Arguments::try_from(description)?;
     Ok(match description.take::<String>()?.as_str() {
-        "stopped" => Error::SessionStopped,
+        "stopped" => Error::SessionStopped { cause: description.take()? },
+        "launch" => Error::Launch(description.take()?),
         "function" => Error::Function(description.take()?),
         "argument" => Error::InvalidArgument(description.take()?),
         "metastore" => Error::Metastore(description.take()?),

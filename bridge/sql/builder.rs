@@ -1,6 +1,6 @@
 //! Describes a session before it starts.
 
-use std::{fmt, path::PathBuf};
+use std::{fmt, ops::RangeInclusive, path::PathBuf};
 
 use super::{runtime, session::Spark};
 use crate::{
@@ -38,11 +38,18 @@ impl SparkBuilder {
         let key = key.into();
         // spark-submit would drop it.
         let key = if key.starts_with("spark.") { key } else { format!("spark.hadoop.{key}") };
-        self.request.config.insert(key, value.to_string());
+        let value = value.to_string();
+        // Spark has dropped these spellings.
+        if let ("spark.master", Some(mode @ ("client" | "cluster"))) =
+            (key.as_str(), value.strip_prefix("yarn-"))
+        {
+            return self.master("yarn").config("spark.submit.deployMode", mode);
+        }
+        self.request.config.insert(key, value);
         self
     }
 
-    /// Where tasks run: `local[2]`, `spark://host:7077`, `yarn`. The default is `local[*]`.
+    /// Where tasks run: `local[2]`, `spark://host:7077`, `yarn` (or `yarn-client`). The default is `local[*]`.
     pub fn master(self, master: impl ToString) -> Self {
         self.config("spark.master", master)
     }
@@ -62,6 +69,11 @@ impl SparkBuilder {
         self.config("spark.executor.memory", size)
     }
 
+    /// Each executor's memory beside its heap, such as `2g`. Its Rust workers live in this.
+    pub fn executor_memory_overhead(self, size: impl ToString) -> Self {
+        self.config("spark.executor.memoryOverhead", size)
+    }
+
     /// How many tasks each executor runs at once.
     pub fn executor_cores(self, cores: u32) -> Self {
         self.config("spark.executor.cores", cores)
@@ -70,6 +82,24 @@ impl SparkBuilder {
     /// How many executors to ask YARN or Kubernetes for.
     pub fn num_executors(self, count: u32) -> Self {
         self.config("spark.executor.instances", count)
+    }
+
+    /// Lets the number of executors follow the work, within `executors`.
+    pub fn dynamic_allocation(self, executors: RangeInclusive<u32>) -> Self {
+        self.config("spark.dynamicAllocation.enabled", true)
+            .config("spark.dynamicAllocation.minExecutors", executors.start())
+            .config("spark.dynamicAllocation.maxExecutors", executors.end())
+    }
+
+    /// The YARN queue.
+    pub fn queue(self, name: impl ToString) -> Self {
+        self.config("spark.yarn.queue", name)
+    }
+
+    /// Logs in to Kerberos for this session, and lets Spark renew the login. Without it, `kinit`'s ticket is used.
+    pub fn kerberos(self, principal: impl ToString, keytab: impl Into<PathBuf>) -> Self {
+        self.config("spark.kerberos.principal", principal)
+            .config("spark.kerberos.keytab", keytab.into().display())
     }
 
     /// Adds jars, by path or URL, to the driver and the executors.
@@ -88,6 +118,8 @@ impl SparkBuilder {
     }
 
     /// Keeps tables in `directory`, with an embedded Hive metastore that one process can open at a time.
+    ///
+    /// A warehouse that is made on a cluster with HDFS keeps the tables' files in the user's home there.
     pub fn warehouse(self, directory: impl Into<PathBuf>) -> Self {
         self.config("spark.sparkbridge.warehouse", directory.into().display())
     }

@@ -2,7 +2,7 @@
 
 use std::{
     fs::{self, File},
-    path::Path,
+    path::{Path, PathBuf},
     sync::Arc,
 };
 
@@ -32,8 +32,13 @@ impl Spark {
     /// [`Task::job_dir`](crate::Task::job_dir). [`Job::library`] gives the functions of those that are code.
     pub fn job(&self, packages: impl IntoIterator<Item = Package>) -> Result<Job> {
         let mut libraries = Vec::new();
+        let fetch = |url: &str, target: &Path| {
+            let local =
+                self.call_in("Downloads", "fetch", [url.into(), target.to_string_lossy().as_ref().into()])?;
+            String::try_from(local).map(PathBuf::from)
+        };
         let write = |file, scratch: &Path| {
-            apply::write_bundle(packages, file, scratch).map(|names| libraries = names)
+            apply::write_bundle(packages, file, scratch, &fetch).map(|names| libraries = names)
         };
         let bundle = Arc::new(self.ship(write)?);
         Ok(Job { spark: self.clone(), bundle, libraries: libraries.into() })

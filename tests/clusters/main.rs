@@ -7,14 +7,19 @@ mod cluster_mode;
 #[path = "../common/harness.rs"]
 #[allow(dead_code, unused_imports)]
 mod harness;
+mod hdfs;
 #[allow(dead_code)]
 mod servers;
 mod standalone;
+mod workload;
 mod yarn;
 mod ytsaurus;
 
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
-    harness::run([yarn::CASES, standalone::CASES, cluster_mode::CASES, ytsaurus::CASES].concat(), &[])
+    harness::run(
+        [yarn::CASES, standalone::CASES, cluster_mode::CASES, ytsaurus::CASES].concat(),
+        &[standalone::SLOW],
+    )
 }

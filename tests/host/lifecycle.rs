@@ -34,17 +34,17 @@ fn reconnect(_: &str) {
     sessions[3].stop().unwrap();
     sessions[4].stop().unwrap();
     assert!(
-        matches!(old.count(), Err(Error::SessionStopped))
-            && matches!(sessions[0].sql("select 1"), Err(Error::SessionStopped))
+        matches!(old.count(), Err(Error::SessionStopped { .. }))
+            && matches!(sessions[0].sql("select 1"), Err(Error::SessionStopped { .. }))
     );
-    assert!(matches!(endless.next_batch(), Err(Error::SessionStopped)));
+    assert!(matches!(endless.next_batch(), Err(Error::SessionStopped { .. })));
     assert_eq!(entries(&path("scratch")), [""; 0]);
 
     let spark = builder().master("local[1]").connect().unwrap();
-    assert!(!sessions[0].is_active() && matches!(old.collect(), Err(Error::SessionStopped)));
+    assert!(!sessions[0].is_active() && matches!(old.collect(), Err(Error::SessionStopped { .. })));
     assert!(matches!(
         spark.range(0..1).unwrap().in_job(&job).map_batches("id long", Ok),
-        Err(Error::SessionStopped)
+        Err(Error::SessionStopped { .. })
     ));
     assert_eq!(
         [spark.conf("spark.my.secret").unwrap(), spark.conf("spark.hadoop.my.key").unwrap()],

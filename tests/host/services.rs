@@ -120,7 +120,7 @@ fn cancel_one_of_two(spark: &Spark, runtime: &tokio::runtime::Runtime) {
         let running = child.sql(ENDLESS).unwrap().collect_async().start();
         jobs_become(2);
         child.stop().unwrap();
-        assert!(matches!(running.wait(), Err(Error::SessionStopped)));
+        assert!(matches!(running.wait(), Err(Error::SessionStopped { .. })));
     });
     drop(other);
     jobs_become(0);
@@ -202,7 +202,9 @@ fn reconnect(_: &str) {
     let executor = executor.unwrap().head(1).unwrap().column(0).as_primitive::<Int64Type>().value(0);
     assert_eq!(spark.health_check().wait().unwrap().executors, 1);
     succeed(Command::new("sh").args(["-c", &format!("kill -9 {executor}")]));
-    eventually("the context has died", || matches!(spark.health_check().wait(), Err(Error::SessionStopped)));
+    eventually("the context has died", || {
+        matches!(spark.health_check().wait(), Err(Error::SessionStopped { .. }))
+    });
     assert_eq!(spark.gauges().unwrap().sessions, 0);
 
     let (one, other) = thread::scope(|scope| {

@@ -93,6 +93,6 @@ fn a_child_has_its_own_views_and_settings() {
     assert_eq!(longs(&outliving.map(Result::unwrap).collect::<Vec<_>>()), [0, 1, 2]);
 
     child.stop().unwrap();
-    assert!(matches!(mixed.count(), Err(Error::SessionStopped)) && !child.is_active());
+    assert!(matches!(mixed.count(), Err(Error::SessionStopped { .. })) && !child.is_active());
     assert_eq!(rows(&sql("select * from global_temp.everyones")), ["4", "5"]);
 }

@@ -2,6 +2,8 @@ package org.apache.spark.sql.sparkbridge
 
 import java.util.{Map => JavaMap, Properties}
 
+import org.apache.hadoop.security.UserGroupInformation
+
 /** The JVM-wide state that a session changes, so that the next one starts without it. */
 final class Globals {
   private val properties = System.getProperties.clone().asInstanceOf[Properties]
@@ -19,6 +21,8 @@ final class Globals {
 
   /** Spark's settings, secrets among them, are copied into system properties. */
   def restore(): Unit = {
+    // The login would pass to the next session, with tokens that YARN has cancelled. Inside a cluster it is not ours.
+    if (properties.getProperty("spark.submit.deployMode") != "cluster") UserGroupInformation.setLoginUser(null)
     System.getProperties.stringPropertyNames.forEach { name =>
       if (properties.containsKey(name)) System.setProperty(name, properties.getProperty(name))
       else if (name.startsWith("spark.") || name == "SPARK_SUBMIT") System.clearProperty(name)

@@ -43,7 +43,10 @@ object Logs {
   private final class Appender extends AbstractAppender(AppenderName, null, null, true, Property.EMPTY_ARRAY) {
     override def append(event: LogEvent): Unit = {
       val message = event.getMessage.getFormattedMessage
-      if (event.getLevel.isMoreSpecificThan(Level.ERROR)) lastErrorOnThread.set(message)
+      if (event.getLevel.isMoreSpecificThan(Level.ERROR)) {
+        lastErrorOnThread.set(message)
+        Verdict.noteError(event.getLoggerName, message)
+      }
       val text = new StringWriter().append(message)
       Option(event.getThrown).foreach(_.printStackTrace(new PrintWriter(text.append('\n'), true)))
       rust.foreach(_.call(event.getLevel.name, event.getLoggerName, text.toString))

@@ -44,7 +44,7 @@ final class GuestJob private (session: Session) {
     thread.start()
     try while (!status.isDone) {
       JobScope.check()
-      if (!session.isActive()) throw new SessionStoppedException
+      if (!session.isActive()) throw session.stopped
       thread.join(50)
     } finally {
       status.complete(1)

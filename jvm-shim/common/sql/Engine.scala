@@ -14,7 +14,7 @@ import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan
 import org.apache.spark.util.Utils
 
 /** A Spark context, and all that its sessions share. */
-final class Engine private (spark: Compat.Spark, val scratch: File, val catalogs: Catalogs, val submission: Submission) {
+final class Engine private (spark: Compat.Spark, val scratch: File, val catalogs: Catalogs, val submission: Submission, val verdict: Verdict) {
   val context: SparkContext = spark.sparkContext
   val streams = new Streams
   val webUi = new WebUi(spark)
@@ -52,10 +52,12 @@ object Engine {
     def atEnd(cleanUp: => Unit): Unit = cleanUps ::= (() => cleanUp)
     try {
       Defaults.applyTo(conf, submission)
+      val master = conf.get("spark.master")
+      if (master == "yarn" && Utils.isClientMode(conf)) Yarn.checkReachable(conf)
       val scratch = scratchDirectory(conf)
       atEnd(Utils.deleteRecursively(scratch))
-      // Spark removes its own, by then empty, only when the process ends.
-      atEnd(Utils.getOrCreateLocalRootDirs(conf).map(new File(_)).filter(_.getName.startsWith("spark-")).foreach(_.delete()))
+      // Spark removes its own only when the process ends, and YARN's client leaves the settings there.
+      atEnd(Utils.getOrCreateLocalRootDirs(conf).map(new File(_)).filter(_.getName.startsWith("spark-")).foreach(Utils.deleteRecursively))
       val catalogs = new Catalogs(conf, scratch)
       catalogs.configure()
       atEnd(catalogs.close())
@@ -63,9 +65,10 @@ object Engine {
       conf.getAll.foreach { case (key, value) => System.setProperty(key, value) }
       atEnd(awaitLocalExecutors())
       atEnd(SparkContext.getActive.foreach(_.stop()))
-      val builder = Compat.builder().sparkContext(new HostContext(conf)).config(conf)
+      val verdict = Verdict.await()
+      val builder = Compat.builder().sparkContext(verdict.explaining(master)(new HostContext(conf))).config(conf)
       val spark = Seq(Planning.install _, catalogs.guard _, new RelationCaches().install _).foldLeft(builder)(_.withExtensions(_)).getOrCreate()
-      val engine = new Engine(spark, scratch, catalogs, submission)
+      val engine = new Engine(spark, scratch, catalogs, submission, verdict)
       atEnd {
         spark.stop()
         engine.resources.releaseAll()

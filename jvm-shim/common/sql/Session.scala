@@ -24,16 +24,18 @@ final class Session(val spark: Compat.Spark, val engine: Engine, isChild: Boolea
 
   /** Bridge threads serve any session, so each call brings this one's thread-local state. */
   def enter[T](work: => T): T = {
-    if (!isActive()) throw new SessionStoppedException
+    if (!isActive()) throw stopped
     JobScope.check()
     try engine.calls.around(Utils.withContextClassLoader(classLoader)(spark.withActive(JobScope.within(childJobs)(work))))
     catch {
-      case NonFatal(_) if !isActive() => throw new SessionStoppedException
+      case NonFatal(_) if !isActive() => throw stopped
       case failure: SparkException =>
         Compat.restartFailedCaches(spark)
         throw failure
     }
   }
+
+  def stopped: SessionStoppedException = new SessionStoppedException(engine.verdict.text)
 
   /** [[enter]] does the checking. */
   def checkRunning(): Unit = ()

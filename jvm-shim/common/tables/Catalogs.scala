@@ -41,7 +41,7 @@ final class Catalogs(conf: SparkConf, scratch: => File) {
     service.foreach(useService)
     if (usesHive) configureHive()
     // Both default to the working directory.
-    if (!hasMetastore) conf.setIfMissing(Warehouse, new File(scratch, "warehouse").getPath)
+    if (!hasMetastore) conf.setIfMissing(Warehouse, WarehouseTables.local(new File(scratch, "warehouse")))
     System.setProperty("derby.stream.error.file", new File(embedded.getOrElse(scratch), "derby.log").getPath)
     MetastoreFaults.address = address.getOrElse("")
     embedded.foreach(useWarehouse)
@@ -69,7 +69,7 @@ final class Catalogs(conf: SparkConf, scratch: => File) {
 
   private def useWarehouse(directory: File): Unit = {
     if (!directory.isDirectory && !directory.mkdirs()) throw new RefusedException(s"cannot create the warehouse $directory")
-    conf.set(Warehouse, new File(directory, "tables").getPath)
+    site.foreach(hadoop => conf.set(Warehouse, WarehouseTables.locate(directory, conf.get("spark.master"), hadoop)))
     useDerby(directory)
     // Derby has a lock too, but takes it only at the first use of a table.
     val file = FileChannel.open(new File(directory, "lock").toPath, CREATE, WRITE)

@@ -46,13 +46,24 @@ impl Cluster {
 
     /// What the cluster's manager says at a path such as YARN's `/ws/v1/cluster/apps` or the master's `/json/`.
     pub fn report(self, path: &str) -> serde_json::Value {
-        let address = fs::read_to_string(self.path("ready")).unwrap();
-        let mut server = TcpStream::connect(address.trim()).unwrap();
-        write!(server, "GET {path} HTTP/1.0\r\nAccept: application/json\r\n\r\n").unwrap();
-        let mut reply = String::new();
-        server.read_to_string(&mut reply).unwrap();
+        let reply = self.request("GET", path);
         let (_, body) = reply.split_once("\r\n\r\n").unwrap();
         serde_json::from_str(body).unwrap_or_else(|_| panic!("{reply}"))
+    }
+
+    /// Presses a button of the manager's web page.
+    pub fn post(self, path: &str) {
+        let reply = self.request("POST", path);
+        assert!(reply.starts_with("HTTP/1.1 30"), "{reply}");
+    }
+
+    fn request(self, method: &str, path: &str) -> String {
+        let address = fs::read_to_string(self.path("ready")).unwrap();
+        let mut server = TcpStream::connect(address.trim()).unwrap();
+        write!(server, "{method} {path} HTTP/1.0\r\nAccept: application/json\r\n\r\n").unwrap();
+        let mut reply = String::new();
+        server.read_to_string(&mut reply).unwrap();
+        reply
     }
 }
 

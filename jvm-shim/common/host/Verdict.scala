@@ -1,0 +1,33 @@
+package org.apache.spark.sql.sparkbridge
+
+import scala.util.{Failure, Try}
+
+import org.apache.spark.SparkContext
+
+/** Why a cluster manager ended the application. Spark only logs that. */
+final class Verdict private {
+  @volatile private var lines = List.empty[String]
+
+  def text: Option[String] = Some(lines.mkString(" ")).filter(_.nonEmpty)
+
+  /** A context that is turned away goes on starting, and then fails for another reason or is returned stopped. */
+  def explaining(master: String)(start: => SparkContext): SparkContext = {
+    val started = Try(start)
+    val advice = if (master.startsWith("spark://")) " Check the address, Spark's version and spark.authenticate.secret." else ""
+    text.fold(started)(reason => Failure(new LaunchException(s"cannot start on $master. $reason$advice"))).get
+  }
+}
+
+object Verdict {
+  private val Openings = List("YARN application has exited unexpectedly", "Diagnostics message:", "Application has been killed")
+  @volatile private var current = new Verdict
+
+  /** That of the context that starts next. */
+  def await(): Verdict = {
+    current = new Verdict
+    current
+  }
+
+  def noteError(logger: String, message: String): Unit =
+    if (logger.endsWith("SchedulerBackend") && Openings.exists(message.startsWith)) current.lines :+= message
+}
