@@ -100,6 +100,7 @@ impl<'a> Uploads<'a> {
             [package.named("content")],
             bundle.try_clone().doing(|| action.clone())?,
             &env::temp_dir(),
+            &|path, _| Ok(path.into()),
         )?;
         let mut hash = blake3::Hasher::new();
         bundle.rewind().and_then(|()| hash.update_reader(&bundle)).doing(|| action.clone())?;
