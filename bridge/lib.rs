@@ -65,4 +65,5 @@ pub mod prelude {
 #[doc = include_str!("../docs/jvm.md")]
 #[doc = include_str!("../docs/jobs.md")]
 #[doc = include_str!("../docs/edge.md")]
+#[doc = include_str!("../docs/ytsaurus.md")]
 struct Manual;

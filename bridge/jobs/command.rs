@@ -22,8 +22,9 @@ impl SparkBuilder {
     ///
     /// A jar or script goes through spark-submit. Settings that the application makes itself take precedence.
     pub fn submit(&self, application: Application) -> Result<Submitted> {
-        let record = new_record(&self.request, &application)?;
-        start(&self.request, &application, &record).inspect_err(|_| drop(record.delete()))?;
+        let request = self.request.with_spyt()?;
+        let record = new_record(&request, &application)?;
+        start(&request, &application, &record).inspect_err(|_| drop(record.delete()))?;
         Ok(Submitted::new(record))
     }
 }

@@ -70,11 +70,22 @@ fn variable(name: &str) -> Option<String> {
 pub(super) fn find(request: &Request) -> Result<Distribution> {
     let wanted = request.spark_version.clone().or_else(|| variable("SPARKBRIDGE_SPARK_VERSION"));
     wanted.as_deref().map(java_versions_for).transpose()?;
-    let fits =
-        |spark: &Distribution| wanted.as_ref().is_none_or(|wanted| is_release_of(&spark.version, wanted));
+    let newest_line = request.spyt.as_ref().map(|spyt| spyt.newest_line.as_str());
+    let check_line = |version: &str| match newest_line {
+        Some(newest) if version.get(..3) > Some(newest) => Err(Error::Launch(format!(
+            "the installed SPYT runs on Spark {newest} at most, not {version}; choose another Spark"
+        ))),
+        _ => Ok(()),
+    };
+    wanted.as_deref().map(check_line).transpose()?;
+    let fits = |spark: &Distribution| {
+        wanted.as_ref().is_none_or(|wanted| is_release_of(&spark.version, wanted))
+            && check_line(&spark.version).is_ok()
+    };
 
     if let Some(home) = request.spark_home.clone().or_else(|| variable("SPARK_HOME").map(PathBuf::from)) {
         let spark = Distribution::open(&home)?;
+        check_line(&spark.version)?;
         if !fits(&spark) {
             let (home, found, wanted) = (home.display(), &spark.version, wanted.unwrap_or_default());
             return Err(Error::Launch(format!(
@@ -85,7 +96,7 @@ pub(super) fn find(request: &Request) -> Result<Distribution> {
     }
 
     let usable = |home: PathBuf| Distribution::open(&home).ok().filter(fits);
-    if let Some(spark) = on_path().and_then(usable).or_else(|| in_python().and_then(usable)) {
+    if let Some(spark) = on_path().and_then(usable).or_else(|| python_package("pyspark").and_then(usable)) {
         return Ok(spark);
     }
     if let Some(spark) =
@@ -93,7 +104,8 @@ pub(super) fn find(request: &Request) -> Result<Distribution> {
     {
         return Ok(spark);
     }
-    let version = wanted.as_deref().unwrap_or(install::DEFAULT_SPARK_VERSION);
+    let older = newest_line.filter(|_| check_line(install::DEFAULT_SPARK_VERSION).is_err());
+    let version = wanted.as_deref().or(older).unwrap_or(install::DEFAULT_SPARK_VERSION);
     if request.install || variable("SPARKBRIDGE_INSTALL").is_some() {
         return Distribution::open(&install::install(version)?);
     }
@@ -107,13 +119,14 @@ fn on_path() -> Option<PathBuf> {
     Some(fs::canonicalize(which::which("spark-submit").ok()?).ok()?.parent()?.parent()?.to_owned())
 }
 
-fn in_python() -> Option<PathBuf> {
-    let script =
-        "import importlib.util as u; print(u.find_spec('pyspark').submodule_search_locations[0], end='')";
+pub(super) fn python_package(name: &str) -> Option<PathBuf> {
+    let script = format!(
+        "import importlib.util as u; print(u.find_spec('{name}').submodule_search_locations[0], end='')"
+    );
     let mut python = Command::new("python3");
     // `-c` imports from the working directory first.
     let path =
-        child::run(python.args(["-c", script]).current_dir("/"), "ask Python for pyspark").ok()?.stdout;
+        child::run(python.args(["-c", &script]).current_dir("/"), "ask Python for a package").ok()?.stdout;
     String::from_utf8(path).ok().map(PathBuf::from)
 }
 

@@ -33,11 +33,15 @@ pub(crate) const PRINT_ENVIRONMENT: &str = "exec /usr/bin/env -0";
 pub(super) fn load_environment(spark: &Distribution, request: &Request) -> Result<BTreeMap<String, String>> {
     let mut bash = Command::new("bash");
     bash.args(["-c", &format!("{LOAD_ENVIRONMENT}{PRINT_ENVIRONMENT}")]);
-    bash.env("SPARK_HOME", &spark.home);
+    bash.env("SPARK_HOME", &spark.home).envs(request.spyt.iter().flat_map(|spyt| &spyt.variables));
     if let Some(conf_dir) = &request.conf_dir {
         let found = path::absolute(conf_dir).ok().filter(|conf_dir| conf_dir.is_dir());
         let missing = || Error::Launch(format!("the conf directory {} does not exist", conf_dir.display()));
-        bash.env("SPARK_CONF_DIR", found.ok_or_else(missing)?).env_remove("SPARK_ENV_LOADED");
+        let found = found.ok_or_else(missing)?;
+        // A submitter has loaded this one already, and options that it appends, such as an agent, would double.
+        if std::env::var_os("SPARK_CONF_DIR").is_none_or(|loaded| loaded != found) {
+            bash.env("SPARK_CONF_DIR", found).env_remove("SPARK_ENV_LOADED");
+        }
     }
     let mut environment = parse_environment(&child::run(&mut bash, "load spark-env.sh")?.stdout);
     environment.insert("SPARK_SCALA_VERSION".to_owned(), spark.scala_version.clone());

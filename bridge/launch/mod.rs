@@ -9,6 +9,7 @@ mod java;
 mod launcher;
 mod options;
 mod shim;
+mod ytsaurus;
 
 use std::{collections::BTreeMap, env, path::PathBuf};
 
@@ -16,6 +17,7 @@ use crate::error::Result;
 pub use install::DEFAULT_SPARK_VERSION;
 pub(crate) use launcher::{LOAD_ENVIRONMENT, PRINT_ENVIRONMENT, parse_environment};
 pub(crate) use options::JvmCommand;
+pub(crate) use ytsaurus::DISCOVERY_KEY;
 
 /// The shim's package in the JVM.
 pub(crate) const SHIM_PACKAGE: &str = "org.apache.spark.sql.sparkbridge";
@@ -32,6 +34,7 @@ pub(crate) struct Request {
     pub conf_dir: Option<PathBuf>,
     pub config: BTreeMap<String, String>,
     pub submit_args: Vec<String>,
+    pub spyt: Option<ytsaurus::Spyt>,
 }
 
 impl Request {

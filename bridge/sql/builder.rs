@@ -5,7 +5,7 @@ use std::{fmt, ops::RangeInclusive, path::PathBuf};
 use super::{runtime, session::Spark};
 use crate::{
     error::Result,
-    launch::{Plan, Request},
+    launch::{DISCOVERY_KEY, Plan, Request},
 };
 
 pub(super) const FUNCTION_MODE_KEY: &str = "spark.sparkbridge.functions";
@@ -149,6 +149,13 @@ impl SparkBuilder {
         self
     }
 
+    /// In place of a master, uses the standalone cluster that `spark-launch-yt` started with this discovery path.
+    ///
+    /// The proxy is `spark.hadoop.yt.proxy`, or else `YT_PROXY`.
+    pub fn ytsaurus_cluster(self, discovery_path: impl ToString) -> Self {
+        self.config(DISCOVERY_KEY, discovery_path)
+    }
+
     /// Uses this distribution rather than looking for one.
     pub fn spark_home(mut self, home: impl Into<PathBuf>) -> Self {
         self.request.spark_home = Some(home.into());
@@ -175,7 +182,7 @@ impl SparkBuilder {
 
     /// Fills the cache for these settings without starting Spark, as when building a read-only image.
     pub fn prepare(&self) -> Result<()> {
-        Plan::new(&self.request)?.prepare().map(drop)
+        Plan::new(&self.request.with_spyt()?)?.prepare().map(drop)
     }
 
     /// Starts the session, or returns the running one if it has these settings.

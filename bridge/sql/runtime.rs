@@ -37,6 +37,7 @@ pub(super) fn connect(mut request: Request) -> Result<Spark> {
         spark.stop()?;
     }
     runtime.session = None;
+    request = request.with_spyt()?;
 
     if let Some((first, _)) = &runtime.jvm {
         for (key, value) in first.jvm_config() {

@@ -88,8 +88,12 @@ settings! {
     num_executors => "spark.executor.instances",
     /// How many cores to ask a standalone cluster for
     total_executor_cores => "spark.cores.max",
-    /// The YARN queue
+    /// The YARN queue, or the YTsaurus pool
     queue => "spark.yarn.queue",
+    /// In place of --master, the discovery path of a standalone cluster on YTsaurus
+    discovery_path => "spark.sparkbridge.ytsaurus.discoveryPath",
+    /// The YTsaurus proxy [default: YT_PROXY]
+    yt_proxy => "spark.hadoop.yt.proxy",
     /// The Kerberos principal
     principal => "spark.kerberos.principal",
     /// Its keytab

@@ -71,6 +71,10 @@ impl SparkBuilder {
         if edge.destination.is_empty() || edge.destination.starts_with('-') {
             return Err(Error::InvalidArgument(format!("{:?} is no destination for ssh", edge.destination)));
         }
+        if self.request.config.contains_key(crate::launch::DISCOVERY_KEY) {
+            let reason = "a discovery path cannot be followed through an edge node; call `ytsaurus_cluster` in the program";
+            return Err(Error::InvalidArgument(reason.to_owned()));
+        }
         let mut record = new_record(&self.request, &application)?;
         let staged = start::Staged::new(edge, self.request.clone(), application, &record.id);
         staged.inspect_err(|_| drop(record.delete()))?.start(&mut record)?;

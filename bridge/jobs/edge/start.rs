@@ -100,6 +100,7 @@ fn survey(link: &Link, edge: &Edge, request: &Request, job: &str) -> Result<(Sit
         words.push(path.as_deref().map_or(Ok(quote("")), from_home)?);
     }
     words.push(quote(request.spark_version.as_deref().unwrap_or_default()));
+    words.extend(request.is_for_ytsaurus().then(|| "spyt".to_owned()));
     let printed = link.ask("find Spark", &format!("bash -c {} </dev/null 2>&1 || :", words.join(" ")))?;
     let printed = String::from_utf8_lossy(&printed);
     let found = printed.split_once(&format!("\0{SEPARATOR}\0")).map(|(_, found)| found.splitn(3, '\0'));

@@ -141,6 +141,8 @@ fn files_cross_once_for_each_content_and_text_stays_text() {
     const SIZE: usize = 2_000_000;
     let laptop = Laptop::new();
     let (sandbox, network) = (&laptop.sandbox, &laptop.network);
+    // Here the node's `sh` is bash, as on Red Hat's systems.
+    sandbox.write("home/.bashrc", "mkdir -p ~/bin; ln -sf \"$BASH\" ~/bin/sh; PATH=~/bin:$PATH\n");
     let directory = "it's a $(place)";
     let run = |shipped: &str, script: &str| {
         let before = network.uploaded.load(SeqCst);
@@ -174,6 +176,7 @@ fn files_cross_once_for_each_content_and_text_stays_text() {
     sandbox.write("strangers", "");
     for (arguments, cause) in [
         (&["--deploy-mode", "cluster"][..], "deploy mode must be client"),
+        (&["--discovery-path", "//home/ada"], "cannot be followed through an edge node"),
         (&["--ship", "absent"], "cannot ship absent"),
         (&["--jars", "absent.jar"], "cannot ship absent.jar"),
         (&["--ship", "renamed", "--ship", "renamed/model"], "two shipped files"),
