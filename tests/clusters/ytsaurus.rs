@@ -161,7 +161,7 @@ fn embedded(_: &str) {
     assert_fails(small().master(proxy.master()).spark_version("4.3").connect(), &["Spark 4.2 at most"]);
     assert_fails(small().master(proxy.master()).conf_dir(path("cwd")).connect(), &["SPYT's conf directory"]);
 
-    let builder = small().master(proxy.master()).config("spark.yarn.queue", "research").executor_cores(2);
+    let builder = small().master(proxy.master()).queue("research").executor_cores(2);
     // SPYT skips uploading plain paths that begin as the sandbox's does.
     fs::write(path("note.txt"), "uploaded").unwrap();
     let builder = builder.config("spark.files", path("note.txt").display());
@@ -192,7 +192,7 @@ fn embedded(_: &str) {
     // SPYT answers this with `System.exit`.
     proxy.order("abort");
     assert_fails(spark.range(0..9).and_then(|ids| ids.count()), &["stopped"]);
-    assert!(!spark.is_active());
+    assert_fails(spark.sql("select 1"), &["executors being stopped"]);
 }
 
 fn submitted(role: &str) {

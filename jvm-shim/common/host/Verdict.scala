@@ -19,7 +19,8 @@ final class Verdict private {
 }
 
 object Verdict {
-  private val Openings = List("YARN application has exited unexpectedly", "Diagnostics message:", "Application has been killed")
+  private val Openings = List("YARN application has exited unexpectedly", "Diagnostics message:", "Application has been killed",
+    "Exiting the driver due to executors being stopped")
   @volatile private var current = new Verdict
 
   /** That of the context that starts next. */
