@@ -90,6 +90,51 @@ fn each_column_gets_a_type_that_loses_nothing() {
 }
 
 #[test]
+fn typed_and_exported_spellings_are_understood() {
+    let text = "n, name, us, named, money, lat\r\n\
+        1, \"a, b\", 3/10/2024 2:30 AM, 31 Jan 2024 13:05:00, −1\u{a0}234.5, -122.90254470000001\r\n\
+        2,\"c\", 12/31/2024 12:00:01 pm, 1 May 2024 0:00, 7, 0.10000000000000001\n\
+        3, d,,,,\n";
+    let expected = [
+        "n bigint, name string, us timestamp_ntz, named timestamp_ntz, money double, lat double",
+        "1|a, b|2024-03-10T02:30:00|2024-01-31T13:05:00|-1234.5|-122.90254470000001",
+        "2|c|2024-12-31T12:00:01|2024-05-01T00:00:00|7.0|0.1",
+        "3|d|NULL|NULL|NULL|NULL",
+    ];
+    assert_eq!(read("a.csv", text, &[]).unwrap(), expected);
+}
+
+#[test]
+fn an_empty_line_in_the_only_column_is_a_null() {
+    for (newline, whole) in [("\n", "true"), ("\r\n", "true"), ("\n", "false")] {
+        let text = ["s", "", "a", "\"\"", " ", "", ""].join(newline);
+        assert_eq!(
+            read("a.csv", text, &[("multiLine", whole)]).unwrap(),
+            ["s string", "NULL", "a", "", " ", "NULL"]
+        );
+    }
+    assert_eq!(read("a.csv", "n\n1\n\n2\n", &[]).unwrap(), ["n bigint", "1", "NULL", "2"]);
+    assert_eq!(read("a.csv", "\nn\n1\n\n2\n", &[]).unwrap(), ["n bigint", "1", "2"]);
+    assert_fails(read("a.csv", "n\n1\n\n", &[]), &["a.csv, line 3", "emptyRows"]);
+    assert_eq!(read("a.csv", "n\n1\n\n", &[("emptyRows", "keep")]).unwrap()[1..], ["1", "NULL"]);
+    assert_eq!(read("a.csv", "n\n1\n\n", &[("emptyRows", "drop")]).unwrap()[1..], ["1"]);
+}
+
+#[test]
+fn json_keeps_its_order_and_its_digits() {
+    let text = "{\"z\": {\"a\": 1}, \"n\": 9007199254740993, \"a.b\": \"n\\\":\"}\r{\"n\": 0.5}\r";
+    let expected = [
+        "z struct<a:bigint>, n decimal(21,1), a.b string",
+        "{a: 1}|9007199254740993.0|n\":",
+        "NULL|0.5|NULL",
+    ];
+    assert_eq!(read("a.json", text, &[]).unwrap(), expected);
+    let both = "{\"n\": [1e300]}\n{\"n\": [9007199254740993]}";
+    assert_fails(read("a.json", both, &[]), &["a.json, line 2", "9007199254740993", "primitivesAsString"]);
+    assert_fails(read("a.json", "// note\n{\n\"n\": 1\n}", &[]), &["a.json, line 1", "malformed"]);
+}
+
+#[test]
 fn what_is_ambiguous_or_malformed_names_the_place_and_the_option() {
     type Case<'a> = (&'a [u8], &'a [&'a str], (&'a str, &'a str), &'a str);
     let cases: [Case; 12] = [

@@ -52,42 +52,16 @@ impl DataFrameReader {
         if !shape.title.is_empty() && (self.schema.is_some() || samples.len() > 1) {
             return Err(sample.refuse(1, "a title is skipped only in a single file without a schema; use `to` and `union` on the frames"));
         }
+        let format = self.format_for(&samples, &shape)?;
         if self.schema.is_some() {
-            return self.format("csv").load(path);
+            return self.format(format).load(path);
         }
         for (index, sample) in samples.iter().enumerate() {
             let other = (index > 0).then(|| Shape::of(sample, &self.options)).transpose()?;
             self.check_rows(sample, other.as_ref().unwrap_or(&shape), &shape)?;
             shape.rows.extend(other.into_iter().flat_map(|other| other.rows));
         }
-        self.read_cells(path.as_ref(), &samples, &shape)
-    }
-
-    fn set_dialect(&mut self, samples: &[Sample], shape: &Shape) {
-        if !self.options.has("delimiter") {
-            self.options.set_defaults(&[("sep", &shape.separator)]);
-        }
-        let all_rows = || shape.header.iter().chain(&shape.rows);
-        if shape.width > 1
-            && shape.header.is_some()
-            && all_rows().all(|row| row.iter().skip(1).all(|cell| cell.starts_with(' ')))
-        {
-            self.options.set_defaults(&[("ignoreLeadingWhiteSpace", "true")]);
-        }
-        if let Some(encoding) = &samples[0].encoding {
-            self.options.set_defaults(&[("encoding", encoding), ("multiLine", "true")]);
-        }
-        // A file with line breaks in its cells cannot be split between tasks.
-        let has_breaks = all_rows().flatten().any(|cell| cell.contains(['\n', '\r']));
-        // Read whole, a file is taken to have only the kind of line break that comes first in it, even in a cell.
-        let has_late_crlf =
-            |sample: &Sample| sample.text.find("\r\n").is_some_and(|at| sample.text[..at].contains('\n'));
-        let is_mixed = samples.iter().any(has_late_crlf);
-        if is_mixed && shape.header.iter().flatten().any(|name| name.contains('\n')) {
-            self.options.set_defaults(&[("lineSep", "\r\n")]);
-        }
-        let can_split = !has_breaks && (is_mixed || samples.iter().any(|sample| sample.is_large));
-        self.options.set_defaults(&[("multiLine", &(!can_split).to_string())]);
+        self.read_cells(format, path.as_ref(), &samples, &shape)
     }
 
     fn is_strict(&self) -> bool {
@@ -113,7 +87,13 @@ impl DataFrameReader {
         }
     }
 
-    fn read_cells(mut self, path: &Path, samples: &[Sample], shape: &Shape) -> Result<DataFrame> {
+    fn read_cells(
+        mut self,
+        format: &str,
+        path: &Path,
+        samples: &[Sample],
+        shape: &Shape,
+    ) -> Result<DataFrame> {
         let (names, spellings) = (column_names(shape), self.spellings(&samples[0], shape)?);
         let (options, is_strict) = (self.options.clone(), self.is_strict());
         // Spark compares each file's header with these, where it can.
@@ -133,7 +113,7 @@ impl DataFrameReader {
         let mut frame = self
             .option("mode", "PERMISSIVE")
             .option("columnNameOfCorruptRecord", ODD_ROW)
-            .format("csv")
+            .format(format)
             .load(path)?;
         let partition_columns = frame.columns()?.split_off(shape.width + 1);
 

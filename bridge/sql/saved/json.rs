@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde::de::IgnoredAny;
 
-use super::Sample;
+use super::{Sample, keys::Keys};
 use crate::{
     error::Result,
     sql::{DataFrame, DataFrameReader, options::path_text},
@@ -28,7 +28,7 @@ impl DataFrameReader {
             match self.options.is_true("multiLine") {
                 true => require_one_value(sample, 0, &sample.text)?,
                 false => (0..)
-                    .zip(sample.text.lines())
+                    .zip(sample.text.lines().flat_map(|line| line.split('\r')))
                     .try_for_each(|(index, line)| require_one_value(sample, index, line))?,
             }
         }
@@ -42,7 +42,21 @@ impl DataFrameReader {
                 format!("the JSON is malformed ({fault}); the option mode=DROPMALFORMED skips bad lines"),
             ))
         };
-        self.format("json").load(path).map_err(|error| samples.iter().find_map(place).unwrap_or(error))
+        let load = |reader: DataFrameReader| {
+            reader.format("json").load(&path).map_err(|error| samples.iter().find_map(place).unwrap_or(error))
+        };
+        let mut frame = load(self.clone())?;
+        if self.schema.is_some() || self.streaming {
+            return Ok(frame);
+        }
+        let keys = Keys::of(&samples);
+        if !self.options.has("prefersDecimal") && keys.rounded_in(&frame)?.is_some() {
+            frame = load(self.option("prefersDecimal", true))?;
+            if let Some(problem) = keys.rounded_in(&frame)? {
+                return Err(problem);
+            }
+        }
+        keys.in_order(frame)
     }
 }
 
@@ -53,13 +67,13 @@ fn values(text: &str) -> serde_json::StreamDeserializer<'_, serde_json::de::StrR
 /// Whether the first line leaves a value open that goes on, and is no line that was merely cut short.
 fn spans_lines(sample: &Sample) -> bool {
     let text = sample.text.trim_start();
-    let Some((first_line, rest)) = text.split_once('\n') else {
+    let Some((first_line, rest)) = text.split_once(['\n', '\r']) else {
         return text.starts_with('[') && !sample.is_whole;
     };
     let is_broken = values(text).next().is_some_and(|value| value.is_err_and(|fault| !fault.is_eof()));
     let has_lines = rest
-        .lines()
-        .next()
+        .split(['\n', '\r'])
+        .find(|line| !line.is_empty())
         .is_some_and(|line| line.starts_with('{') && values(line).all(|value| value.is_ok()));
     values(first_line).any(|value| value.is_err_and(|fault| fault.is_eof())) && !(is_broken && has_lines)
 }
@@ -67,7 +81,9 @@ fn spans_lines(sample: &Sample) -> bool {
 /// Spark would read the first value of `text`, and ignore the rest.
 fn require_one_value(sample: &Sample, lines_before: u64, text: &str) -> Result<()> {
     let mut values = values(text);
-    if values.next().is_some_and(|first| first.is_ok())
+    // Spark itself refuses what starts otherwise.
+    if text.trim_start().starts_with(['{', '['])
+        && values.next().is_some_and(|first| first.is_ok())
         && !matches!(text[values.byte_offset()..].trim(), "" | ",")
     {
         let line = lines_before + text[..values.byte_offset()].lines().count() as u64;

@@ -2,7 +2,9 @@
 
 mod columns;
 mod csv;
+mod dialect;
 mod json;
+mod keys;
 mod shape;
 mod spelling;
 

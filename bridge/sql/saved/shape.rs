@@ -24,6 +24,8 @@ pub(super) struct Shape {
     pub header: Option<StringRecord>,
     pub rows: Vec<StringRecord>,
     pub width: usize,
+    /// Whether a space follows each separator of the header, as people type them.
+    pub is_spaced: bool,
 }
 
 pub(super) fn line_of(row: &StringRecord) -> u64 {
@@ -49,7 +51,14 @@ impl Shape {
 
     fn with(sample: &Sample, options: &Options, separator: &str, most_rows: usize) -> Result<Shape> {
         let character = |name| options.get(name).and_then(|text| text.bytes().next());
+        let first_line = sample.text.lines().find(|line| line.contains(separator));
+        let is_spaced = options.is_true("header")
+            && first_line.is_some_and(|line| line.split(separator).skip(1).all(|cell| cell.starts_with(' ')));
         let (text, delimiter) = match separator.as_bytes() {
+            // The csv crate takes a quote after a space for text. Spark will skip the space.
+            [single] if is_spaced => {
+                (sample.text.replace(&format!("{separator} \""), &format!("{separator}\"")).into(), *single)
+            }
             [single] => (sample.text.as_str().into(), *single),
             _ => (std::borrow::Cow::Owned(sample.text.replace(separator, STAND_IN)), STAND_IN.as_bytes()[0]),
         };
@@ -77,7 +86,12 @@ impl Shape {
         let title = rows.drain(..rows.len().min(title_rows)).collect();
         let header = (options.is_true("header") && !rows.is_empty()).then(|| rows.remove(0));
         let width = header.as_ref().or(rows.first()).map_or(0, StringRecord::len);
-        Ok(Shape { separator: separator.to_owned(), title, header, rows, width })
+        // A title may have a comma and a space in it too.
+        let is_spaced = width > 1
+            && header.as_ref().is_some_and(|header| {
+                (is_spaced && title_rows == 0) || header.iter().skip(1).all(|name| name.starts_with(' '))
+            });
+        Ok(Shape { separator: separator.to_owned(), title, header, rows, width, is_spaced })
     }
 
     pub fn misfits(&self) -> impl Iterator<Item = &StringRecord> {

@@ -60,7 +60,14 @@ impl Spelling {
                 edits.iter().fold(cell.clone(), edit).try_cast(data_type)
             }
             Conversion::Parse(format, data_type) => {
-                call_function("try_to_timestamp", [cell.clone(), lit(format)]).cast(data_type)
+                let parse = |function| call_function(function, [cell.clone(), lit(format)]);
+                match *data_type {
+                    // By way of the session's zone, a time that a clock change skips would move.
+                    "timestamp_ntz" => {
+                        f::when(parse("try_to_timestamp").is_not_null(), parse("to_timestamp_ntz"))
+                    }
+                    _ => parse("try_to_timestamp").cast(data_type),
+                }
             }
         };
         f::when(cell.rlike(self.pattern.as_str()), value)
@@ -77,23 +84,25 @@ static PLAIN: LazyLock<[Spelling; 2]> = LazyLock::new(|| {
     ]
 });
 
-/// `mark` is the decimal mark, and the other of `.` and `,` groups thousands. `decimals` limits those after the mark.
+/// `mark` is the decimal mark. The other of `.` and `,` groups thousands, as no-break spaces do. `decimals` limits
+/// the digits after the mark.
 fn number(mark: char, decimals: Option<usize>) -> Spelling {
-    let (point, group) = if mark == '.' { ("[.]", ",") } else { (",", "[.]") };
-    let whole = format!("(?:{WHOLE}|-?[1-9][0-9]{{0,2}}(?:{group}[0-9]{{3}})+)");
-    let edits = [(group, ""), (point, ".")];
+    let (point, group) = if mark == '.' { ("[.]", "[,\u{a0}\u{202f}]") } else { (",", "[.\u{a0}\u{202f}]") };
+    let whole = format!("[-−]?(?:0|[1-9][0-9]*|[1-9][0-9]{{0,2}}(?:{group}[0-9]{{3}})+)");
+    let edits = [(group, ""), ("−", "-"), (point, ".")];
+    let edits = &edits[..if mark == '.' { 2 } else { 3 }];
     match decimals {
         None => {
             let pattern = format!(
                 "(?:{whole}(?:{point}[0-9]*)?|-?{point}[0-9]+)(?:[eE][-+]?[0-9]+)?|(?i:nan|-?inf|-?infinity)"
             );
-            Spelling::cast("number", &pattern, &edits, "double")
+            Spelling::cast("number", &pattern, edits, "double")
         }
-        Some(0) => Spelling::cast("whole number", &whole, &edits, "decimal(38, 0)"),
+        Some(0) => Spelling::cast("whole number", &whole, edits, "decimal(38, 0)"),
         Some(scale) => Spelling::cast(
             "number",
             &format!("{whole}(?:{point}[0-9]{{1,{scale}}})?"),
-            &edits,
+            edits,
             &format!("decimal(38, {scale})"),
         ),
     }
@@ -101,6 +110,21 @@ fn number(mark: char, decimals: Option<usize>) -> Spelling {
 
 pub(super) static NUMBERS: LazyLock<[Spelling; 2]> =
     LazyLock::new(|| ['.', ','].map(|mark| number(mark, None)));
+
+/// Whether a double, printed with as many digits, gives the number back.
+pub(super) fn fits_double(number: &str) -> bool {
+    let significant = |text: &str| -> String {
+        let digits: String =
+            text.split(['e', 'E']).next().unwrap_or(text).chars().filter(char::is_ascii_digit).collect();
+        digits.trim_matches('0').to_owned()
+    };
+    let digits = significant(number);
+    let decimals = digits.len().saturating_sub(1);
+    let prints_so = |value: f64| {
+        [format!("{value:e}"), format!("{value:.decimals$e}")].iter().any(|text| significant(text) == digits)
+    };
+    digits.len() <= 17 && number.parse().is_ok_and(prints_so)
+}
 
 /// The narrowest of boolean, bigint, double and decimal that holds every cell exactly.
 pub(super) fn plain_or_number(cells: &[&str], mark: char) -> Option<Spelling> {
@@ -113,15 +137,9 @@ pub(super) fn plain_or_number(cells: &[&str], mark: char) -> Option<Spelling> {
     if !NUMBERS[usize::from(mark == ',')].fits(cells) {
         return None;
     }
-    let significant = |text: &str| -> String {
-        let digits: String =
-            text.split(['e', 'E']).next().unwrap_or(text).chars().filter(char::is_ascii_digit).collect();
-        digits.trim_matches('0').to_owned()
-    };
     let survives_double = |cell: &&str| {
-        let plain = if mark == '.' { cell.replace(',', "") } else { cell.replace('.', "").replace(',', ".") };
-        cell.len() <= 15
-            || plain.parse::<f64>().is_ok_and(|value| significant(&format!("{value:e}")) == significant(cell))
+        let kept = cell.chars().filter(|next| *next == mark || (next.is_ascii() && !".,".contains(*next)));
+        cell.len() <= 15 || fits_double(&kept.collect::<String>().replace(',', "."))
     };
     if !PLAIN[1].fits(cells) && cells.iter().all(survives_double) {
         return Some(NUMBERS[usize::from(mark == ',')].clone());
@@ -146,6 +164,12 @@ pub(super) static TIMES: LazyLock<Vec<(String, Spelling)>> = LazyLock::new(|| {
         ("time", clock.to_owned(), "timestamp_ntz"),
         ("time", format!("{clock}(?:Z|[-+][0-9]{{2}}:?[0-9]{{2}})"), "timestamp"),
     ];
+    let half_day = (" (?:0?[1-9]|1[0-2]):[0-9]{2}(?::[0-9]{2})? (?i:am|pm)", " h:mm[:ss] a");
+    let parsed = |date: &str, format: &str, (clock, letters): (&str, &str)| {
+        let (kind, data_type) = if clock.is_empty() { ("date", "date") } else { ("time", "timestamp_ntz") };
+        let conversion = Conversion::Parse(format!("{format}{letters}"), data_type);
+        (format.to_owned(), Spelling::new(kind, &format!("{date}{clock}"), conversion))
+    };
     let mut spellings = Vec::new();
     for mark in ['-', '/', '.'] {
         let orders = [
@@ -168,6 +192,7 @@ pub(super) static TIMES: LazyLock<Vec<(String, Spelling)>> = LazyLock::new(|| {
                 );
                 spellings.push((format.clone(), spelling));
             }
+            spellings.push(parsed(&date, &format, half_day));
         }
     }
     let (short, long) = (
@@ -182,11 +207,9 @@ pub(super) static TIMES: LazyLock<Vec<(String, Spelling)>> = LazyLock::new(|| {
                     .map(|next| "dMy".find(next).map_or(next.to_string(), |part| parts[part].to_owned()))
                     .collect::<String>()
             };
-            let format = spell(["d", letters, "yyyy"]);
-            spellings.push((
-                format.clone(),
-                Spelling::new("date", &spell([day, name, year]), Conversion::Parse(format, "date")),
-            ));
+            let (date, format) = (spell([day, name, year]), spell(["d", letters, "yyyy"]));
+            let clocks = [("", ""), (" [0-9]{1,2}:[0-9]{2}(?::[0-9]{2})?", " H:mm[:ss]"), half_day];
+            spellings.extend(clocks.map(|clock| parsed(&date, &format, clock)));
         }
     }
     spellings
