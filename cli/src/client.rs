@@ -13,7 +13,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use crate::{
     engine::{Engine, Event, Failure, Parameter, Request, View},
     interrupt,
-    render::Style,
+    render::terminal_width,
     rust, script,
 };
 
@@ -38,8 +38,8 @@ impl Sink for Vec<u8> {}
 
 /// A statement's failure, with a caret, and the line of the statement that it is on.
 #[derive(Debug)]
-struct StatementError {
-    line: usize,
+pub struct StatementError {
+    pub line: usize,
     text: String,
 }
 
@@ -56,21 +56,10 @@ impl Client {
         let (sql, files) = script::with_files(statement);
         files.iter().try_for_each(|file| self.name_file(file, file))?;
         let request = Request::Query { sql: sql.clone(), parameters: self.parameters.clone(), view };
-        Ok(exchange(&self.engine, request, sink)?
-            .map_err(|failure| StatementError { line: failure.line(), text: failure.show(&sql) })?)
-    }
-
-    /// Stops at the first statement that fails, and says where in `name` that is.
-    pub fn script(&self, name: &str, text: &str, style: &Style, sink: &mut dyn Sink) -> Result<()> {
-        for statement in script::statements(text.trim_start_matches('\u{feff}')) {
-            self.query(statement.text, View::Rows(style.clone()), sink).map_err(|error| match error
-                .downcast_ref::<StatementError>(
-            ) {
-                Some(failure) => anyhow!("{name}:{}: {failure}", statement.line + failure.line - 1),
-                None => error.context(format!("{name}:{}", statement.line)),
-            })?;
-        }
-        Ok(())
+        Ok(exchange(&self.engine, request, sink)?.map_err(|failure| StatementError {
+            line: failure.line(),
+            text: failure.place_in(statement, &sql).show(statement, terminal_width()),
+        })?)
     }
 
     pub fn name_file(&self, name: &str, location: &str) -> Result<()> {
@@ -79,7 +68,14 @@ impl Client {
         } else {
             path::absolute(location)?.display().to_string()
         };
-        ask(&self.engine, Request::Table { name: name.to_owned(), path }).map(drop)
+        ask(&self.engine, Request::Table { name: name.to_owned(), path }).map(drop).map_err(|error| {
+            match error.to_string() {
+                text if text.contains("the option ") => {
+                    anyhow!("{text}\nOptions follow the path, as in 'x.csv?sep=;&header=false'")
+                }
+                _ => error,
+            }
+        })
     }
 
     /// Returns what was registered.
@@ -91,14 +87,15 @@ impl Client {
 /// For requests whose answer is short.
 pub fn ask(engine: &Engine, request: Request) -> Result<String> {
     let mut answer = Vec::new();
-    exchange(engine, request, &mut answer)?.map_err(|failure| anyhow!(failure.show("")))?;
+    exchange(engine, request, &mut answer)?.map_err(|failure| anyhow!(failure.show("", 0)))?;
     Ok(String::from_utf8(answer)?)
 }
 
 /// Returning early cancels the request.
 fn exchange(engine: &Engine, request: Request, sink: &mut dyn Sink) -> Result<Result<(), Failure>> {
     let (reply, began) = (engine.send(request)?, Instant::now());
-    let style = ProgressStyle::with_template("{spinner} {elapsed:>3} {bar:30} {pos}/{len} tasks")?;
+    let style = ProgressStyle::with_template("{spinner} {elapsed:>3} {bar:20} {pos}/{len} tasks")?;
+    let (style, mut counting) = (ProgressStyle::with_template("{spinner} {elapsed:>3}")?, Some(style));
     let bar = ProgressBar::new(0).with_style(style).with_finish(indicatif::ProgressFinish::AndClear);
     let mut counts = (0, 0);
     loop {
@@ -118,7 +115,10 @@ fn exchange(engine: &Engine, request: Request, sink: &mut dyn Sink) -> Result<Re
             Err(RecvTimeoutError::Disconnected) => bail!("the session ended before it answered"),
         }
         if began.elapsed() > QUIET_TIME && !bar.is_finished() {
-            bar.set_length(counts.1.max(1));
+            if let Some(style) = counting.take_if(|_| counts.1 > 0) {
+                bar.set_style(style);
+            }
+            bar.set_length(counts.1);
             bar.set_position(counts.0);
             bar.tick();
         }

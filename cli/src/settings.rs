@@ -54,7 +54,7 @@ macro_rules! settings {
 settings! {
     /// Where tasks run: local[4], spark://host:7077, yarn [default: local[*]]
     master => "spark.master",
-    /// Only client
+    /// client, or with `submit` on YARN and standalone, cluster
     deploy_mode => "spark.submit.deployMode",
     /// The application's name
     name => "spark.app.name",

@@ -19,7 +19,7 @@ use crate::{
     render::{Format, Style},
     sessions,
     settings::Settings,
-    shell,
+    shell::{self, Shell},
 };
 
 pub fn run(arguments: Sql) -> Result<()> {
@@ -51,8 +51,10 @@ pub fn run(arguments: Sql) -> Result<()> {
     }
 
     let (client, mut destination) = (connect(&arguments)?, open()?);
+    let file_style = arguments.output.is_some().then(|| style.clone());
+    let mut shell = Shell::scripted(client, arguments.format.unwrap_or(Format::Table), file_style);
     for (name, text) in &scripts {
-        client.script(name, text, &style, &mut destination)?;
+        shell.script(name, text, &mut destination)?;
     }
     destination.finish()
 }
@@ -79,9 +81,7 @@ fn connect(arguments: &Sql) -> Result<Client> {
         Some(name) => sessions::engine(name)?,
         None => {
             let spinner = ProgressBar::new_spinner().with_finish(indicatif::ProgressFinish::AndClear);
-            spinner.set_message(
-                "Starting Spark. The first start installs it and fills a cache, which takes minutes.",
-            );
+            spinner.set_message("Starting Spark (the first time takes minutes)");
             spinner.enable_steady_tick(Duration::from_millis(100));
             Engine::Here(arguments.settings.builder().connect()?)
         }

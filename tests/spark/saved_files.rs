@@ -97,7 +97,7 @@ fn typed_and_exported_spellings_are_understood() {
         3, d,,,,\n";
     let expected = [
         "n bigint, name string, us timestamp_ntz, named timestamp_ntz, money double, lat double",
-        "1|a, b|2024-03-10T02:30:00|2024-01-31T13:05:00|-1234.5|-122.90254470000001",
+        "1|a, b|2024-03-10T02:30:00|2024-01-31T13:05:00|-1234.5|-122.9025447",
         "2|c|2024-12-31T12:00:01|2024-05-01T00:00:00|7.0|0.1",
         "3|d|NULL|NULL|NULL|NULL",
     ];

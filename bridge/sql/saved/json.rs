@@ -50,11 +50,10 @@ impl DataFrameReader {
             return Ok(frame);
         }
         let keys = Keys::of(&samples);
-        if !self.options.has("prefersDecimal") && keys.rounded_in(&frame)?.is_some() {
-            frame = load(self.option("prefersDecimal", true))?;
-            if let Some(problem) = keys.rounded_in(&frame)? {
-                return Err(problem);
-            }
+        if let Some(problem) = keys.rounded_in(&frame)?.filter(|_| !self.options.has("prefersDecimal")) {
+            // Spark fails where a decimal would need an exponent.
+            frame = load(self.option("prefersDecimal", true)).map_err(|_| problem)?;
+            keys.rounded_in(&frame)?.map_or(Ok(()), Err)?;
         }
         keys.in_order(frame)
     }

@@ -29,8 +29,9 @@ pub fn execute(
             }
             has_result();
             match view {
+                View::Rows(style) if gives_text(&sql) => render::write_text(&frame, &style, out),
                 View::Rows(style) => render::write(&frame, &style, out),
-                View::Summary(style) => render::write(&frame.summary()?, &style, out),
+                View::Summary(style) => render::write_summary(&frame, &style, out),
                 View::Plot(plot) => plot::draw(&frame, &plot, out),
             }
         }
@@ -64,6 +65,11 @@ fn is_assignment(sql: &str) -> bool {
         && code.any(|token| token.text == "=" || token.is("zone"))
 }
 
+fn gives_text(sql: &str) -> bool {
+    let words: Vec<_> = script::tokens(sql).filter(|token| token.is_code()).take(2).collect();
+    matches!(&words[..], [first, second] if first.is("explain") || (first.is("show") && second.is("create")))
+}
+
 /// Tables, then the columns of those among `words` or else of the first few, then functions.
 fn names(spark: &Spark, words: &[String]) -> Result<[BTreeSet<String>; 3]> {
     let listed = |query, column| spark.sql(query)?.select([column])?.collect_as::<String>();
@@ -80,5 +86,6 @@ fn names(spark: &Spark, words: &[String]) -> Result<[BTreeSet<String>; 3]> {
     let functions = listed("show functions", "function")?
         .into_iter()
         .filter(|name| name.starts_with(char::is_alphabetic));
-    Ok([tables.into_iter().collect(), columns, functions.collect()])
+    let tables = tables.into_iter().filter(|table| !table.contains('/'));
+    Ok([tables.collect(), columns, functions.collect()])
 }

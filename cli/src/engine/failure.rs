@@ -3,7 +3,9 @@
 use serde::{Deserialize, Serialize};
 use unicode_width::UnicodeWidthStr;
 
-const QUOTED_CHARACTERS: usize = 60;
+use crate::script::tokens;
+
+const QUOTED_CHARACTERS: usize = 120;
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Failure {
@@ -53,6 +55,10 @@ impl Failure {
         let message = [";\n", "\n== SQL"]
             .into_iter()
             .fold(message, |message, end| message.split(end).next().unwrap_or(message));
+        // The error's class is in front already.
+        let message = message.split_once(" SQLSTATE: ").map_or(message.to_owned(), |(before, code)| {
+            before.to_owned() + code.trim_start_matches(|next: char| next.is_ascii_alphanumeric())
+        });
         Failure { message: message.trim().to_owned(), position: found.map(|(_, position)| position) }
     }
 
@@ -61,13 +67,32 @@ impl Failure {
         self.position.map_or(1, |(line, _)| line.max(1))
     }
 
-    /// The message, and the statement's line with a caret.
-    pub fn show(&self, statement: &str) -> String {
+    /// Moves the position from `sent` to the statement that the user typed, whose paths were shorter.
+    pub fn place_in(mut self, typed: &str, sent: &str) -> Failure {
+        let index = self.line() - 1;
+        if let (Some((_, column)), Some(typed), Some(sent)) =
+            (&mut self.position, typed.lines().nth(index), sent.lines().nth(index))
+        {
+            let offset = sent.char_indices().nth(*column).map_or(sent.len(), |(offset, _)| offset);
+            let mut pairs = tokens(sent).zip(tokens(typed));
+            *column = match pairs.find(|(sent, _)| offset < sent.start + sent.text.len()) {
+                Some((sent, token)) if sent.text != token.text => typed[..token.start].chars().count(),
+                Some((sent, token)) => typed[..token.start + offset - sent.start].chars().count(),
+                None => typed.chars().count(),
+            };
+        }
+        self
+    }
+
+    /// The message, and the statement's line with a caret, cut so that it does not wrap.
+    pub fn show(&self, statement: &str, width: usize) -> String {
+        let room = width.saturating_sub(3).min(QUOTED_CHARACTERS);
         let quoted = self.position.and_then(|(_, column)| {
             let line: Vec<_> = statement.lines().nth(self.line() - 1)?.replace('\t', " ").chars().collect();
             let (before, after) = line.split_at_checked(column)?;
-            let before: String = before[column.saturating_sub(QUOTED_CHARACTERS)..].iter().collect();
-            let after: String = after.iter().take(QUOTED_CHARACTERS).collect();
+            let leading = column.min(room - after.len().min(room / 2));
+            let before: String = before[column - leading..].iter().collect();
+            let after: String = after.iter().take(room - leading).collect();
             Some(format!("\n  {before}{after}\n  {}^", " ".repeat(before.width())))
         });
         format!("{}{}", self.message, quoted.unwrap_or_default())

@@ -19,7 +19,6 @@ pub use failure::Failure;
 pub use parameter::Parameter;
 use serde::{Deserialize, Serialize};
 use sparkbridge::{RunningAction, Spark};
-pub use views::file_format;
 
 use crate::{plot::Plot, render::Style};
 

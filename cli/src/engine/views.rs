@@ -2,14 +2,14 @@
 
 use std::{fs, path::Path};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use sparkbridge::prelude::*;
 
 const COMPRESSIONS: [&str; 6] = ["gz", "bz2", "deflate", "snappy", "lz4", "zst"];
 const SEARCHED_DEPTH: usize = 8;
 
 /// A directory's format is that of the first data file in it.
-pub fn file_format(path: &Path) -> Option<&'static str> {
+fn file_format(path: &Path) -> Option<&'static str> {
     format_within(path, SEARCHED_DEPTH)
 }
 
@@ -17,7 +17,7 @@ fn format_within(path: &Path, depth: usize) -> Option<&'static str> {
     let name = path.file_name()?.to_string_lossy().to_lowercase();
     match name.rsplit('.').take(name.matches('.').count()).find(|extension| !COMPRESSIONS.contains(extension))
     {
-        Some("csv" | "tsv" | "psv" | "tab") => Some("csv"),
+        Some("csv" | "tsv" | "psv" | "tab" | "txt") => Some("csv"),
         Some("json" | "jsonl" | "ndjson") => Some("json"),
         Some("parquet" | "parq" | "pq") => Some("parquet"),
         Some("orc") => Some("orc"),
@@ -48,9 +48,11 @@ pub fn read(spark: &Spark, location: &str) -> Result<DataFrame> {
         true => format!("the name of {path} does not tell its format; add ?format=csv, json, parquet or orc"),
         false => format!("there is no file {path}"),
     };
-    Ok(match format.with_context(unknown)? {
+    let frame = match format.with_context(unknown)? {
         "csv" => reader.csv(path),
         "json" => reader.json(path),
         other => reader.format(other).load(path),
-    }?)
+    }?;
+    ensure!(!frame.dtypes()?.is_empty(), "{path} is empty");
+    Ok(frame)
 }

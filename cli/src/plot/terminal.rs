@@ -48,8 +48,11 @@ pub fn draw(figure: &Figure, caption: &str, width: usize, out: &mut dyn Write) -
                     .map(|bits| char::from_u32(0x2800 + bits).filter(|_| bits != 0).unwrap_or(' '));
                 writeln!(out, "{label:>margin$} │{}", cells.collect::<String>().trim_end())?;
             }
-            let rest = columns.saturating_sub(left.len() + 1);
-            writeln!(out, "{:margin$} └{}\n{:margin$}  {left} {right:>rest$}", "", "─".repeat(columns), "")?;
+            writeln!(out, "{:margin$} └{}", "", "─".repeat(columns))?;
+            match columns.checked_sub(left.len() + 1).filter(|rest| *rest >= right.len()) {
+                Some(rest) => writeln!(out, "{:margin$}  {left} {right:>rest$}", ""),
+                None => writeln!(out, "{:margin$}  {left} to\n{:margin$}  {right}", "", ""),
+            }?;
         }
     }
     Ok(())

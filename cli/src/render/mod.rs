@@ -73,6 +73,10 @@ impl Style {
     }
 }
 
+pub fn terminal_width() -> usize {
+    terminal_size::terminal_size().map_or(100, |(width, _)| width.0.into())
+}
+
 /// Whether a character could move the cursor, change the terminal's state, or reorder the text around it.
 fn is_harmful(character: char) -> bool {
     character.is_control()
@@ -124,6 +128,27 @@ pub fn write(frame: &DataFrame, style: &Style, out: &mut (dyn Write + Send)) -> 
     }
 }
 
+/// For a plan or a definition, whose lines a table would run together.
+pub fn write_text(frame: &DataFrame, style: &Style, out: &mut (dyn Write + Send)) -> Result<()> {
+    if style.format != Format::Table {
+        return write(frame, style, out);
+    }
+    frame
+        .collect_as::<String>()?
+        .iter()
+        .try_for_each(|text| Ok(writeln!(out, "{}", harmless_lines(text.trim_end()))?))
+}
+
+/// On a screen, no figure is left out, and the means and deviations have six digits.
+pub fn write_summary(frame: &DataFrame, style: &Style, out: &mut (dyn Write + Send)) -> Result<()> {
+    let (Format::Table, Some(screen)) = (style.format, style.screen) else {
+        return write(&frame.summary()?, style, out);
+    };
+    let rounded = ["mean", "stddev"]
+        .map(|name| (name, expr(&format!("try_cast(format_string('%.6g', {name}) as double)"))));
+    table::write_in_parts(&frame.summary()?.with_columns(rounded)?, screen.width, out)
+}
+
 fn each_batch(frame: &DataFrame, mut use_batch: impl FnMut(&RecordBatch) -> Result<()>) -> Result<()> {
     let mut batches = frame.stream()?;
     while let Some(batch) = batches.next_batch()? {
@@ -162,16 +187,20 @@ fn require_distinct_names(schema: &Schema) -> Result<()> {
 
 /// RFC 4180. A null is nothing, and an empty string is `""`.
 fn csv(frame: &DataFrame, to_terminal: bool, out: &mut dyn Write) -> Result<()> {
+    let names = frame.columns()?;
+    // With no comma in the file, a reader would take another separator for the real one.
+    let is_special =
+        |byte| matches!(byte, b',' | b'"' | b'\n' | b'\r') || (names.len() == 1 && b";|\t".contains(&byte));
     let push = |line: &mut String, text: &str| {
         let text = if to_terminal { harmless(text) } else { text.into() };
-        if text.is_empty() || text.bytes().any(|byte| matches!(byte, b',' | b'"' | b'\n' | b'\r')) {
+        if text.is_empty() || text.bytes().any(is_special) {
             line.extend(["\"", &text.replace('"', "\"\""), "\""]);
         } else {
             line.push_str(&text);
         }
     };
     let (mut line, mut cell) = (String::new(), String::new());
-    for (index, name) in frame.columns()?.iter().enumerate() {
+    for (index, name) in names.iter().enumerate() {
         line.extend((index > 0).then_some(','));
         push(&mut line, name);
     }

@@ -37,7 +37,10 @@ struct Layout {
 }
 
 pub fn write(frame: &DataFrame, screen: Option<Screen>, out: &mut dyn Write) -> Result<()> {
-    let (schema, zone) = (frame.schema()?, session_zone(frame.spark())?);
+    let schema = frame.schema()?;
+    let has_zone =
+        schema.fields().iter().any(|field| matches!(field.data_type(), DataType::Timestamp(_, Some(_))));
+    let zone = if has_zone { session_zone(frame.spark())? } else { String::new() };
     let names = schema.fields().iter().map(|field| harmless(field.name()).into_owned()).collect();
     let types = frame
         .dtypes()?
@@ -62,6 +65,36 @@ pub fn write(frame: &DataFrame, screen: Option<Screen>, out: &mut dyn Write) -> 
         waiting.extend(texts(&batch, &zone)?);
     }
     write_fitted(waiting, &numeric, screen, out)
+}
+
+/// Every row and column, in as many tables as the width needs. Each starts with the first column.
+pub fn write_in_parts(frame: &DataFrame, width: usize, out: &mut dyn Write) -> Result<()> {
+    let mut rows = vec![frame.columns()?];
+    for batch in frame.collect()? {
+        rows.extend(texts(&batch, "UTC")?);
+    }
+    let numeric: Vec<_> =
+        frame.schema()?.fields().iter().map(|field| field.data_type().is_numeric()).collect();
+    let cap = (width.saturating_sub(7) / 2).clamp(1, 2 * NARROWEST);
+    let widths: Vec<_> =
+        Layout::measure(&rows, &numeric).widths.iter().map(|width| cap.min(*width)).collect();
+    let mut columns = (1..widths.len()).peekable();
+    while let Some(first) = columns.next() {
+        let mut part = vec![0, first];
+        while let Some(next) = columns.next_if(|next| {
+            part.iter().chain([next]).map(|column| widths[*column] + 3).sum::<usize>() < width
+        }) {
+            part.push(next);
+        }
+        fn pick<T: Clone>(part: &[usize], all: &[T]) -> Vec<T> {
+            part.iter().map(|column| all[*column].clone()).collect()
+        }
+        let layout = Layout { widths: pick(&part, &widths), numeric: pick(&part, &numeric), cuts: true };
+        let layout = layout.head(&[pick(&part, &rows[0])], out)?;
+        rows[1..].iter().try_for_each(|row| layout.row(&pick(&part, row), out))?;
+        layout.rule(['└', '┴', '┘'], out)?;
+    }
+    Ok(())
 }
 
 /// In a spelling that Arrow knows. Java has more, such as `GMT+8` and `PST`.

@@ -5,5 +5,5 @@ mod lexer;
 mod statements;
 
 pub use files::with_files;
-pub use lexer::{Kind, tokens};
+pub use lexer::{Kind, Token, tokens};
 pub use statements::{is_complete, statements};

@@ -10,28 +10,36 @@ pub struct Statement<'a> {
     ended: bool,
 }
 
+/// A command, which starts with a dot, ends with its line instead.
 pub fn statements(script: &str) -> Vec<Statement<'_>> {
-    let code: Vec<_> = tokens(script).filter(Token::is_code).collect();
-    let (mut found, mut rest, mut line, mut counted) = (Vec::new(), &code[..], 1, 0);
-    while let Some(first) = rest.first() {
-        let length = statement_length(rest);
-        if let Some(last) = rest[..length].last() {
-            line += script[counted..first.start].matches('\n').count();
-            counted = first.start;
-            found.push(Statement {
-                text: &script[first.start..last.start + last.text.len()],
-                line,
-                ended: length < rest.len(),
-            });
+    let code_from = |offset: usize| -> Vec<_> {
+        let code = tokens(&script[offset..]).filter(Token::is_code);
+        code.map(|token| Token { start: token.start + offset, ..token }).collect()
+    };
+    let (mut found, mut code, mut next, mut line, mut counted) = (Vec::new(), code_from(0), 0, 1, 0);
+    while let Some(first) = code.get(next).copied() {
+        line += script[counted..first.start].matches('\n').count();
+        counted = first.start;
+        if first.text == "." {
+            let text = script[first.start..].lines().next().unwrap_or_default();
+            found.push(Statement { text, line, ended: true });
+            // A path such as `data/*.csv` is no SQL, and would open a comment.
+            (code, next) = (code_from(first.start + text.len()), 0);
+            continue;
         }
-        rest = rest.get(length + 1..).unwrap_or_default();
+        let (rest, length) = (&code[next..], statement_length(&code[next..]));
+        if let Some(last) = rest[..length].last() {
+            let text = &script[first.start..last.start + last.text.len()];
+            found.push(Statement { text, line, ended: length < rest.len() });
+        }
+        next += length + 1;
     }
     found
 }
 
 /// Whether the shell should run it, rather than wait for more lines.
 pub fn is_complete(input: &str) -> bool {
-    statements(input).last().is_none_or(|last| last.ended)
+    statements(input).last().is_none_or(|last| last.ended || ["exit", "quit"].contains(&last.text))
 }
 
 /// The number of tokens before the semicolon. Those inside `BEGIN ... END` do not count.
@@ -94,6 +102,13 @@ mod tests {
             assert_eq!(tokens(&text).map(|token| token.text).collect::<String>(), text);
             assert!(statements(&text).iter().all(|statement| text.contains(statement.text)));
         }
+    }
+
+    #[test]
+    fn a_command_ends_with_its_line() {
+        let found = statements("select 1; .table t data/*.csv\r\nselect t\n.x;");
+        let found: Vec<_> = found.iter().map(|statement| (statement.line, statement.text)).collect();
+        assert_eq!(found, [(1, "select 1"), (1, ".table t data/*.csv"), (2, "select t\n.x")]);
     }
 
     #[test]

@@ -1,37 +1,42 @@
-//! The interactive shell.
+//! Runs statements and commands, from the keyboard or from a script.
 
 mod commands;
+mod completion;
 mod editor;
 
 use std::time::Instant;
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use reedline::Signal;
 
 use crate::{
-    client::{Client, ask},
+    client::{Client, StatementError, ask},
     destination::Destination,
     engine::{Request, View},
     interrupt,
-    render::{Format, Screen, Style},
-    script,
+    render::{Format, Screen, Style, terminal_width},
+    script::{self, Kind},
 };
 
-struct Shell {
+const SHOWN_ROWS: u32 = 40;
+
+pub struct Shell {
     client: Client,
     format: Format,
-    rows: u32,
+    /// The file of `--output`, which takes the place of standard output.
+    file_style: Option<Style>,
+    /// How many rows a table shows. A script's tables are whole.
+    rows: Option<u32>,
     timer: bool,
+    /// How many `.read` commands are running.
+    depth: usize,
     done: bool,
 }
 
 pub fn run(client: Client, format: Format) -> Result<()> {
-    eprintln!(
-        "{}. End statements with a semicolon; .help lists the commands.",
-        ask(&client.engine, Request::Describe)?.trim()
-    );
+    eprintln!("{}. End statements with ; or enter .help.", ask(&client.engine, Request::Describe)?.trim());
     let mut editor = editor::editor(client.engine.clone())?;
-    let mut shell = Shell { client, format, rows: 40, timer: true, done: false };
+    let mut shell = Shell { rows: Some(SHOWN_ROWS), timer: true, ..Shell::scripted(client, format, None) };
     while !shell.done {
         match editor.read_line(&editor::Prompt)? {
             Signal::Success(input) => {
@@ -39,7 +44,7 @@ pub fn run(client: Client, format: Format) -> Result<()> {
                 interrupt::take();
                 match shell.handle(&input) {
                     Err(error) if matches!(error.downcast_ref(), Some(sparkbridge::Error::Cancelled)) => {
-                        eprintln!("\nCancelled.")
+                        eprintln!("\rCancelled.")
                     }
                     Err(error) => crate::report(&error),
                     Ok(()) => {}
@@ -52,38 +57,59 @@ pub fn run(client: Client, format: Format) -> Result<()> {
     Ok(())
 }
 
-fn width() -> usize {
-    terminal_size::terminal_size().map_or(100, |(width, _)| width.0.into())
-}
-
 impl Shell {
+    pub fn scripted(client: Client, format: Format, file_style: Option<Style>) -> Shell {
+        Shell { client, format, file_style, rows: None, timer: false, depth: 0, done: false }
+    }
+
     fn handle(&mut self, input: &str) -> Result<()> {
-        match input.trim().strip_prefix('.') {
-            Some(command) => self.command(command),
-            None => self.script(input),
+        script::statements(input)
+            .iter()
+            .try_for_each(|statement| self.statement(statement.text, &mut Destination::stdout(false)))
+    }
+
+    /// Stops at the first statement that fails, and says where in `name` that is.
+    pub fn script(&mut self, name: &str, text: &str, out: &mut Destination) -> Result<()> {
+        for statement in script::statements(text.trim_start_matches('\u{feff}')) {
+            self.statement(statement.text, out).map_err(|error| {
+                match error.downcast_ref::<StatementError>() {
+                    Some(failure) => anyhow!("{name}:{}: {failure}", statement.line + failure.line - 1),
+                    None => error.context(format!("{name}:{}", statement.line)),
+                }
+            })?;
+        }
+        Ok(())
+    }
+
+    /// Besides Spark's SQL, there are commands, `SUMMARIZE source`, `DESCRIBE 'file'`, `EXIT` and `QUIT`.
+    fn statement(&mut self, text: &str, out: &mut Destination) -> Result<()> {
+        let code: Vec<_> = script::tokens(text).filter(|token| token.is_code()).take(2).collect();
+        match &code[..] {
+            _ if self.done => Ok(()),
+            [first, ..] if first.text == "." => self.command(text[1..].trim_end(), out),
+            [only] if only.is("exit") || only.is("quit") => self.command("quit", out),
+            [first, next] if first.is("summarize") => {
+                self.command(&format!("summary {}", &text[next.start..]), out)
+            }
+            [first, next] if (first.is("describe") || first.is("desc")) && next.kind == Kind::Text => {
+                self.command(&format!("describe {}", &text[next.start..]), out)
+            }
+            _ => self.show(text, View::Rows(self.style(self.rows)?), out),
         }
     }
 
-    fn script(&self, text: &str) -> Result<()> {
-        script::statements(text)
-            .iter()
-            .try_for_each(|statement| self.show(statement.text, View::Rows(self.style(self.rows)?)))
-    }
-
-    fn style(&self, rows: u32) -> Result<Style> {
+    fn style(&self, rows: Option<u32>) -> Result<Style> {
+        if let Some(style) = &self.file_style {
+            return Ok(style.clone());
+        }
         let mut style = Style::for_stdout(self.format)?;
-        style.screen = Some(Screen { width: width(), rows });
+        style.screen = rows.map(|rows| Screen { width: terminal_width(), rows });
         Ok(style)
     }
 
-    fn show(&self, statement: &str, view: View) -> Result<()> {
-        self.deliver(statement, view, Destination::stdout(false))
-    }
-
-    fn deliver(&self, statement: &str, view: View, mut destination: Destination) -> Result<()> {
+    fn show(&self, statement: &str, view: View, out: &mut Destination) -> Result<()> {
         let began = Instant::now();
-        self.client.query(statement, view, &mut destination)?;
-        destination.finish()?;
+        self.client.query(statement, view, out)?;
         if self.timer {
             eprintln!("{:.2} s", began.elapsed().as_secs_f64());
         }

@@ -26,7 +26,13 @@ fn scripts_through_a_warm_session() {
     };
     assert_eq!([mode(""), mode("w.socket")], [0o700, 0o600]);
 
-    for part in [formats_lose_nothing, files_go_in_and_out, failures_are_placed, clients_come_and_go] {
+    for part in [
+        formats_lose_nothing,
+        files_go_in_and_out,
+        scripts_run_commands,
+        failures_are_placed,
+        clients_come_and_go,
+    ] {
         part(&sandbox);
     }
     sandbox.succeed(&["session", "stop", "w"]);
@@ -80,6 +86,11 @@ fn files_go_in_and_out(sandbox: &Sandbox) {
     let elsewhere =
         |arguments: &[&str]| succeed(sandbox.command(&sql(arguments)).current_dir(sandbox.path("elsewhere")));
     let original = format!("select 7 n, s from ({AWKWARD})");
+    elsewhere(&["-o", "one column.csv", "-e", &format!("{AWKWARD} union all values ('a;b'), (null)")]);
+    assert_eq!(
+        elsewhere(&["--format", "csv", "-e", "from 'one column.csv' select *"]),
+        sandbox.read("elsewhere/one column.csv")
+    );
     let expected = elsewhere(&["--format", "jsonl", "-e", &original]);
     for file in ["the rows.parquet", "the rows.csv", "the rows.jsonl"] {
         assert_eq!(elsewhere(&["-o", file, "-e", &original]), "");
@@ -116,6 +127,29 @@ fn files_go_in_and_out(sandbox: &Sandbox) {
             .to_string_lossy()
             .starts_with(".tmp"))
     );
+}
+
+fn scripts_run_commands(sandbox: &Sandbox) {
+    sandbox.write("prices.txt", "n;price\n1;1,234\n");
+    sandbox.write("empty.csv", "");
+    sandbox.fail(
+        &sql(&["-e", "select * from 'prices.txt'"]),
+        1,
+        &["line 2", "decimal", "Options follow the path"],
+    );
+    sandbox.fail(&sql(&["-e", "select * from 'empty.csv'"]), 1, &["empty.csv is empty"]);
+    let caret =
+        "\n  select 1 from 'prices.txt?decimal=,' where nope\n                                             ^";
+    sandbox.fail(&sql(&["-e", "select 1 from 'prices.txt?decimal=,' where nope"]), 1, &[caret]);
+
+    let script = ".format csv\n.table prices prices.txt?decimal=,\nsummarize prices; describe 'prices.txt?decimal=.'; exit; select nope";
+    assert_has(
+        &sandbox.succeed(&sql(&["-e", script])),
+        &["\nprice,double,0,1,1.234,1.234,", "\nn,bigint,\n"],
+    );
+    assert_has(&sandbox.succeed(&sql(&["-e", "explain select 1"])), &["== Physical Plan ==\n"]);
+    sandbox.write("again.sql", "\n.read again.sql");
+    sandbox.fail(&sql(&["-f", "again.sql"]), 1, &["again.sql:2", "16 deep"]);
 }
 
 fn failures_are_placed(sandbox: &Sandbox) {

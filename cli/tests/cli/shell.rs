@@ -141,6 +141,9 @@ fn a_session_at_the_keyboard() {
 
 fn completes_and_remembers(terminal: &mut Terminal) {
     terminal.clear();
+    terminal.press(".export tri\t");
+    terminal.expect(".export trips.csv");
+    terminal.press("\x15");
     for (keys, shown) in [
         ("select approx_count_d\t", "select approx_count_distinct"),
         ("(mil\t", "(miles"),
@@ -170,7 +173,10 @@ fn cancels_and_keeps_the_cache(terminal: &mut Terminal) {
 fn runs_commands(terminal: &mut Terminal, sandbox: &Sandbox) {
     assert_has(&terminal.run(".tables"), &["trips"]);
     assert_has(&terminal.run(".describe trips"), &["miles    │ int"]);
-    assert_has(&terminal.run(".summary trips"), &["│ miles  │ int    │      1 │        3 │ 1 "]);
+    assert_has(
+        &terminal.run(".summarize trips"),
+        &["│ miles  │ int    │     1 │        3 │ 1 ", " 3.60555 │", "│  q75 │"],
+    );
     assert_has(
         &terminal.run(".plot bar select city, miles from trips"),
         &["total miles by city", "<Rome> │███", "█ 8\n", "Rome │ 0"],
