@@ -30,7 +30,7 @@ pub(crate) fn shim(object: &str, method: &'static str, arguments: impl Into<Vec<
 
 pub(super) fn call(target: Value, method: &'static str, arguments: Vec<Value>) -> Result<Value> {
     if BRIDGE.get().is_none() {
-        let way_out = "under evcxr, enter `:allow_static_linking 0` before `:dep`";
+        let way_out = "under evcxr, depend on the package sparkbridge-evcxr instead";
         return Err(Error::Launch(format!(
             "another copy of sparkbridge in this process started Spark; {way_out}"
         )));
