@@ -91,7 +91,7 @@ fn killing(_: &str) {
     let executors: BTreeSet<_> = on_workers().iter().flat_map(|directory| entries(directory)).collect();
     assert_eq!(executors.len(), 4, "{executors:?}");
 
-    let error = interrupted_by(&spark, || Standalone.post(&format!("/app/kill/?id={id}&terminate=true")));
+    let error = interrupted_by(&spark, || Standalone.press_kill(&id));
     assert!(error.to_string().contains("Master removed our application: KILLED"), "{error}");
     eventually("the session has stopped", || !spark.is_active());
     assert_fails(spark.sql("select 1"), &["has stopped", "KILLED"]);

@@ -19,10 +19,14 @@ final class ExecutorLinkPlugin extends SparkPlugin {
 
   override def executorPlugin(): ExecutorPlugin = new ExecutorPlugin {
     private var ownDirectory: Option[File] = None
+    private var neighbours: Option[Neighbours] = None
 
     override def init(plugin: PluginContext, settings: JavaMap[String, String]): Unit =
       if (plugin.executorID != SparkContext.DRIVER_IDENTIFIER) {
         ownDirectory = Some(new File(SparkFiles.getRootDirectory()))
+        // Only a standalone worker sets this.
+        if (sys.env.contains("SPARK_EXECUTOR_DIRS")) neighbours = ownDirectory.map(new Neighbours(_))
+        neighbours.foreach(_.clearDead())
         ExecutorLink.connect(SparkEnv.get) { case (name: String, withBundle: Boolean) => JobDirectories.delete(name, withBundle) }
         // An executor that is told to stop and then terminated does not get as far as its plugins.
         ShutdownHookManager.addShutdownHook(() => shutdown())
@@ -32,6 +36,7 @@ final class ExecutorLinkPlugin extends SparkPlugin {
       WorkerPool.shutDown()
       DirectRun.forget(JobDirectories.Prefix)
       ownDirectory.foreach(JobDirectories.deleteAll)
+      neighbours.foreach(_.clearDead())
     }
   }
 }

@@ -51,9 +51,17 @@ impl Cluster {
         serde_json::from_str(body).unwrap_or_else(|_| panic!("{reply}"))
     }
 
-    /// Presses a button of the manager's web page.
-    pub fn post(self, path: &str) {
-        let reply = self.request("POST", path);
+    /// Submits the form that the standalone master's page has for killing an application.
+    pub fn press_kill(self, application: &str) {
+        let page = self.request("GET", "/");
+        let mut forms = page.split("<form").skip(1).filter_map(|rest| rest.split("</form>").next());
+        let form = forms.find(|form| form.contains(application)).unwrap_or_else(|| panic!("{page}"));
+        let attribute = |input: &str, name: &str| {
+            Some(input.split_once(&format!(" {name}=\""))?.1.split_once('"')?.0.to_owned())
+        };
+        let field = |input| Some(format!("{}={}", attribute(input, "name")?, attribute(input, "value")?));
+        let fields: Vec<_> = form.split("<input").filter_map(field).collect();
+        let reply = self.request("POST", &format!("/app/kill/?{}", fields.join("&")));
         assert!(reply.starts_with("HTTP/1.1 30"), "{reply}");
     }
 
@@ -67,7 +75,7 @@ impl Cluster {
     }
 }
 
-/// Waits for something that a cluster does in its own time.
+/// Waits for something that a cluster does in its own time, which may include starting JVMs.
 #[track_caller]
 pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
     let deadline = Instant::now() + Duration::from_secs(180);
