@@ -33,14 +33,17 @@ impl DataFrameReader {
             }
         }
         // Spark's own message does not say where.
+        // Read whole, a file would be dropped whole.
+        let hint = if self.options.is_true("multiLine") {
+            ""
+        } else {
+            "; the option mode=DROPMALFORMED skips bad lines"
+        };
         let place = |sample: &Sample| {
             let fault = values(&sample.text)
                 .find_map(Result::err)
                 .filter(|fault| is_strict && (sample.is_whole || !fault.is_eof()))?;
-            Some(sample.refuse(
-                fault.line() as u64,
-                format!("the JSON is malformed ({fault}); the option mode=DROPMALFORMED skips bad lines"),
-            ))
+            Some(sample.refuse(fault.line() as u64, format!("the JSON is malformed ({fault}){hint}")))
         };
         let load = |reader: DataFrameReader| {
             reader.format("json").load(&path).map_err(|error| samples.iter().find_map(place).unwrap_or(error))

@@ -145,7 +145,7 @@ pub fn write_summary(frame: &DataFrame, style: &Style, out: &mut (dyn Write + Se
         return write(&frame.summary()?, style, out);
     };
     let rounded = ["mean", "stddev"]
-        .map(|name| (name, expr(&format!("try_cast(format_string('%.6g', {name}) as double)"))));
+        .map(|name| (name, expr(format!("try_cast(format_string('%.6g', {name}) as double)"))));
     table::write_in_parts(&frame.summary()?.with_columns(rounded)?, screen.width, out)
 }
 

@@ -143,3 +143,16 @@ fn values_larger_than_a_chunk() {
     let original = batch([("s", array(StringArray::from_iter_values(values)))]);
     assert!(one_batch(&as_rows(&unchanged(&upload(&original)))) == original);
 }
+
+#[test]
+fn a_csv_file_of_one_column_keeps_its_nulls() {
+    let directory = tempfile::tempdir().unwrap();
+    let path = directory.path().join("one.csv");
+    std::fs::write(&path, "n\n1\n\n2\n").unwrap();
+    for is_whole in [true, false] {
+        assert_eq!(
+            rows(&spark().read().option("multiLine", is_whole).csv(&path).unwrap()),
+            ["1", "NULL", "2"]
+        );
+    }
+}
