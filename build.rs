@@ -1,4 +1,5 @@
 //! Embeds the shim's Scala sources and their hash. They are compiled on first use, by Spark's own compiler.
+//! It compiles the few lines of native code by which a program takes over a driver in a cluster.
 //! On request it also hashes the program's sources, by which a separately built worker is matched to its driver.
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
@@ -10,13 +11,14 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
 
 #[cfg(feature = "host")]
 mod host {
-    use std::{env, error::Error, fmt::Write, fs, path::Path};
+    use std::{env, error::Error, fmt::Write, fs, path::Path, process::Command};
 
     use walkdir::{DirEntry, WalkDir};
 
     pub fn run() -> Result<(), Box<dyn Error>> {
         println!("cargo::rerun-if-changed=jvm-shim");
         let own = env::var("CARGO_MANIFEST_DIR")?;
+        build_replace_process()?;
         let mut hash = embed_shim(&Path::new(&own).join("jvm-shim"))?;
         println!("cargo::rerun-if-env-changed=SPARKBRIDGE_SOURCES");
         if let Some(roots) = env::var_os("SPARKBRIDGE_SOURCES") {
@@ -25,6 +27,23 @@ mod host {
                     .map_err(|error| format!("SPARKBRIDGE_SOURCES names {}: {error}", root.display()))?;
             }
             println!("cargo::rustc-env=SPARKBRIDGE_SOURCES_HASH={}", hash.finalize());
+        }
+        Ok(())
+    }
+
+    /// Leaves an empty file if it cannot be linked, since `cargo check` needs no linker for its target.
+    fn build_replace_process() -> Result<(), Box<dyn Error>> {
+        let (source, target) = ("bridge/jvm/replace_process.rs", env::var("TARGET")?);
+        println!("cargo::rerun-if-changed={source}");
+        let library = Path::new(&env::var("OUT_DIR")?).join("replace_process.so");
+        let mut rustc = Command::new(env::var("RUSTC")?);
+        rustc
+            .args([source, "--edition=2024", "--crate-type=cdylib", "--target", &target, "-o"])
+            .arg(&library);
+        rustc.args(["-O", "-Cpanic=abort", "-Cstrip=symbols"]);
+        rustc.args(env::var("RUSTC_LINKER").map(|linker| format!("-Clinker={linker}")));
+        if !target.contains("linux-gnu") || !rustc.status()?.success() {
+            fs::write(library, "")?;
         }
         Ok(())
     }

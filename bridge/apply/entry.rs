@@ -67,7 +67,7 @@ unsafe extern "C" fn enter(count: c_int, arguments: *const *const c_char, enviro
 }
 
 /// A set-user-id program must not let its caller's environment choose what it runs.
-fn is_privileged() -> bool {
+pub(crate) fn is_privileged() -> bool {
     // SAFETY: neither call has preconditions.
     unsafe {
         #[cfg(target_os = "linux")]

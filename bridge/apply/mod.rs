@@ -49,7 +49,7 @@ pub use task::Task;
 #[cfg(feature = "host")]
 pub(crate) use {
     direct::direct_runner,
-    entry::in_worker,
+    entry::{in_worker, is_privileged},
     function::{Code, Function},
     handles::{Context, Link},
     package::write_bundle,

@@ -1,5 +1,9 @@
 //! Starts an application under `supervise.sh`.
 
+mod cluster;
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+mod entry;
+
 use std::{
     collections::BTreeMap,
     ffi::OsString,
@@ -20,7 +24,8 @@ use crate::{
 impl SparkBuilder {
     /// Starts an application of its own with these settings, and returns at once. It outlives this process.
     ///
-    /// A jar or script goes through spark-submit. Settings that the application makes itself take precedence.
+    /// A jar or script goes through spark-submit. With `spark.submit.deployMode` set to `cluster`, the driver
+    /// runs inside a YARN or standalone cluster. Settings that the application makes itself take precedence.
     pub fn submit(&self, application: Application) -> Result<Submitted> {
         let request = self.request.with_spyt()?;
         let record = new_record(&request, &application)?;
@@ -77,7 +82,8 @@ fn start(request: &Request, application: &Application, record: &Record) -> Resul
     record.save()
 }
 
-/// The supervisor's command, and the text of the file `settings`. It touches no file, so the site may be remote.
+/// The supervisor's command, and the text of the file `settings`. In client mode it touches no file,
+/// so the site may be remote.
 pub(super) fn supervised(
     request: &Request,
     application: &Application,
@@ -87,10 +93,17 @@ pub(super) fn supervised(
     let mut options = request.submit_args.clone();
     take_option(&mut options, "--properties-file");
     let setting = |option, key| effective(request, defaults, option, key);
-    if setting("--deploy-mode", "spark.submit.deployMode").is_some_and(|mode| mode != "client") {
-        let reason = "the deploy mode must be client: a handle cannot follow or cancel a driver that runs in the cluster";
-        return Err(Error::InvalidArgument(reason.to_owned()));
-    }
+    let master = setting("--master", "spark.master").or_else(|| environment.get("MASTER").cloned());
+    let mode = setting("--deploy-mode", "spark.submit.deployMode");
+    let in_cluster = match mode.as_ref().or(environment.get("DEPLOY_MODE")).map(|mode| mode.trim()) {
+        None | Some("client") => false,
+        Some("cluster") => cluster::check(request, application, master.as_deref()).map(|()| true)?,
+        Some(other) => {
+            return Err(Error::InvalidArgument(format!(
+                "the deploy mode must be client or cluster, not {other}"
+            )));
+        }
+    };
     let mut command = Command::new("sh");
     command.args(["-c", include_str!("supervise.sh"), "sparkbridge-job"]).arg(directory);
     command.envs(environment).env(RESULTS_VARIABLE, directory.join("results")).env_remove(SUBMITTED_VARIABLE);
@@ -98,12 +111,16 @@ pub(super) fn supervised(
     let mut base = BTreeMap::new();
     if application.kind != Kind::Program {
         base = stock_settings(request)?;
-        let master = setting("--master", "spark.master").or_else(|| environment.get("MASTER").cloned());
         if master.is_none_or(|master| master.starts_with("local")) {
             base.insert("spark.ui.enabled".to_owned(), "false".to_owned());
             command
                 .env("SPARK_LOCAL_IP", environment.get("SPARK_LOCAL_IP").map_or("127.0.0.1", String::as_str));
         }
+    }
+    if in_cluster && application.kind == Kind::Program {
+        command.env(cluster::DEPLOY_VARIABLE, directory);
+        let name = application.file.file_name().unwrap_or_default().to_string_lossy();
+        base.insert("spark.app.name".to_owned(), name.into_owned());
     }
     // In a private file, since some are secrets and any user can read a command line. Later lines win.
     let settings = directory.join("settings");
@@ -114,7 +131,13 @@ pub(super) fn supervised(
         let options = shlex::try_join(options.iter().map(String::as_str));
         command.env(SUBMITTED_VARIABLE, options.map_err(|error| Error::InvalidArgument(error.to_string()))?);
     } else {
-        command.arg(home.join("bin/spark-submit")).args(options);
+        if in_cluster {
+            let monitor = cluster::monitor(request, directory)?;
+            command.arg(monitor.get_program()).args(monitor.get_args());
+        } else {
+            command.arg(home.join("bin/spark-submit"));
+        }
+        command.args(options);
         command.args(application.main_class.iter().flat_map(|class| ["--class", class]));
         if !application.py_files.is_empty() {
             let files: Vec<_> = application.py_files.iter().map(|file| file.as_os_str()).collect();

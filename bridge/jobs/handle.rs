@@ -135,10 +135,16 @@ impl Submitted {
             }
             ApplicationStatus::Failed(code) => Err(failure(code, &self.last_words()?)),
             ApplicationStatus::Cancelled => Err(Error::Cancelled),
-            ApplicationStatus::Lost => {
-                Err(failure(1, "it was killed, or its machine restarted, before it could leave a status"))
-            }
+            ApplicationStatus::Lost => Err(self.left_in_cluster().unwrap_or_else(|| {
+                failure(1, "it was killed, or its machine restarted, before it could leave a status")
+            })),
         }
+    }
+
+    /// The error for a driver in a cluster that nothing follows any more.
+    fn left_in_cluster(&self) -> Option<Error> {
+        let name = fs::read_to_string(self.record.path("in-cluster")).ok()?;
+        Some(failure(1, &format!("its monitor ended without a verdict, so {name} may still be running")))
     }
 
     fn status_within(&self, limit: Duration) -> Result<ApplicationStatus> {
@@ -174,7 +180,8 @@ impl Submitted {
                     .doing(|| format!("cancel the job {}", self.id()))?,
             }
         }
-        self.status_within(Duration::MAX).map(drop)
+        self.status_within(Duration::MAX)?;
+        self.left_in_cluster().map_or(Ok(()), Err)
     }
 
     /// Its standard output from the start, as it is written.
@@ -243,7 +250,9 @@ pub(super) fn status(record: &Record) -> Result<ApplicationStatus> {
     Ok(match exit_code(record) {
         None if is_supervised => ApplicationStatus::Running,
         Some(0) => ApplicationStatus::Succeeded,
-        _ if record.path("cancel").exists() => ApplicationStatus::Cancelled,
+        _ if record.path("cancel").exists() && !record.path("in-cluster").exists() => {
+            ApplicationStatus::Cancelled
+        }
         Some(code) => ApplicationStatus::Failed(code),
         None => {
             // It holds secrets.

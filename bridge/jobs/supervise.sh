@@ -17,7 +17,8 @@ trap '' HUP
   trap : TERM
   "$@" >>"$directory/stdout" 2>>"$directory/stderr" 9<&-
   echo $? >"$directory/exit.draft"
-  rm -f "$directory/settings"
-  mv "$directory/exit.draft" "$directory/exit"
+  rm -rf "$directory/settings" "$directory/shipment" "$directory/sparkbridge-bundle.jar"
+  # A monitor that ends before its cluster's verdict says nothing about the application.
+  [ -e "$directory/in-cluster" ] || mv "$directory/exit.draft" "$directory/exit"
   kill -s KILL 0
 ) &

@@ -88,13 +88,5 @@ pub(super) fn jvm_command(
         command[..program].iter().find_map(|word| Some(word.split_once("LD_LIBRARY_PATH=")?.1));
     let library_option = library_path.map(|path| format!("-Djava.library.path={path}"));
     let arguments = command[program + 1..class].iter().map(|word| (*word).to_owned());
-    let command =
-        JvmCommand::parse(library_option.into_iter().chain(words("JDK_JAVA_OPTIONS")).chain(arguments));
-    // The launcher sizes the heap only when this JVM is to be the driver.
-    if command.max_heap().is_none() {
-        return Err(Error::Launch(
-            "the driver runs inside this process, so the deploy mode must be client".to_owned(),
-        ));
-    }
-    Ok(command)
+    Ok(JvmCommand::parse(library_option.into_iter().chain(words("JDK_JAVA_OPTIONS")).chain(arguments)))
 }

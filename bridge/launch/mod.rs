@@ -3,6 +3,7 @@
 mod archive;
 mod cache;
 mod child;
+mod cluster;
 mod distribution;
 mod install;
 mod java;
@@ -13,7 +14,8 @@ mod ytsaurus;
 
 use std::{collections::BTreeMap, env, path::PathBuf};
 
-use crate::error::Result;
+use crate::error::{Error, Result};
+pub(crate) use cluster::{hosted, is_hosted, submitter};
 pub use install::DEFAULT_SPARK_VERSION;
 pub(crate) use launcher::{LOAD_ENVIRONMENT, PRINT_ENVIRONMENT, parse_environment};
 pub(crate) use options::JvmCommand;
@@ -53,15 +55,17 @@ impl Request {
         let application =
             ["--class".to_owned(), format!("{SHIM_PACKAGE}.Application"), "spark-internal".to_owned()];
         // The properties file among these ranks below the settings, as spark-submit's options do for any job.
-        let from_submitter = env::var(SUBMITTED_VARIABLE).ok().and_then(|words| shlex::split(&words));
-        from_submitter
+        submitted_options()
             .into_iter()
-            .flatten()
             .chain(settings)
             .chain(self.submit_args.iter().cloned())
             .chain(application)
             .collect()
     }
+}
+
+pub(crate) fn submitted_options() -> Vec<String> {
+    env::var(SUBMITTED_VARIABLE).ok().and_then(|words| shlex::split(&words)).unwrap_or_default()
 }
 
 /// The distribution for a request, and the environment after its `spark-env.sh`.
@@ -89,6 +93,16 @@ pub(crate) struct Prepared {
 
 impl Plan {
     pub fn new(request: &Request) -> Result<Plan> {
+        let plan = Plan::in_any_mode(request)?;
+        // The launcher sizes the heap only when this JVM is to be the driver.
+        if plan.submitted.max_heap().is_none() {
+            let reason = "the driver runs inside this process, so the deploy mode must be client";
+            return Err(Error::Launch(format!("{reason}; for cluster mode, submit the program")));
+        }
+        Ok(plan)
+    }
+
+    fn in_any_mode(request: &Request) -> Result<Plan> {
         let spark = distribution::find(request)?;
         let mut environment = launcher::load_environment(&spark, request)?;
         let java = java::find(&environment, &spark)?;

@@ -11,7 +11,7 @@ use crate::{
     apply,
     error::{Error, Result},
     jvm::{self, Value},
-    launch::{JvmCommand, Plan, Request},
+    launch::{self, JvmCommand, Plan, Request},
 };
 
 struct Runtime {
@@ -39,13 +39,25 @@ pub(super) fn connect(mut request: Request) -> Result<Spark> {
     runtime.session = None;
     request = request.with_spyt()?;
 
+    let environment = if launch::is_hosted() {
+        hosted_environment(&request)
+    } else {
+        start_jvm(&mut runtime, &mut request)?
+    };
+    let spark = start_session(&request, &environment)?;
+    runtime.session = Some((request, spark.clone()));
+    Ok(spark)
+}
+
+/// Starts it unless it is running, and returns the session's environment.
+fn start_jvm(runtime: &mut Runtime, request: &mut Request) -> Result<BTreeMap<String, String>> {
     if let Some((first, _)) = &runtime.jvm {
         for (key, value) in first.jvm_config() {
             request.config.entry(key.clone()).or_insert_with(|| value.clone());
         }
-        request.spark_home = request.spark_home.or_else(|| first.spark_home.clone());
+        request.spark_home = request.spark_home.take().or_else(|| first.spark_home.clone());
     }
-    let plan = Plan::new(&request)?;
+    let plan = Plan::new(request)?;
     match &runtime.jvm {
         Some((_, running)) => check_same_jvm(running, &plan.submitted)?,
         None => {
@@ -54,17 +66,23 @@ pub(super) fn connect(mut request: Request) -> Result<Spark> {
             runtime.jvm = Some((first, plan.submitted.clone()));
         }
     }
-    let spark = start_session(&request, &plan)?;
-    runtime.session = Some((request, spark.clone()));
-    Ok(spark)
+    Ok(plan.environment)
 }
 
-fn start_session(request: &Request, plan: &Plan) -> Result<Spark> {
+/// In cluster mode the JVM is running before `main`, as the cluster manager described it.
+fn hosted_environment(request: &Request) -> BTreeMap<String, String> {
+    for (key, _) in request.jvm_config() {
+        tracing::warn!("in cluster mode, {key} takes effect only if it is set when the program is submitted");
+    }
+    env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok())).collect()
+}
+
+fn start_session(request: &Request, environment: &BTreeMap<String, String>) -> Result<Spark> {
     let program =
         env::current_exe().ok().and_then(|path| Some(path.file_name()?.to_string_lossy().into_owned()));
     let arguments = [
         request.submit_command().into_iter().collect(),
-        pairs(&plan.environment),
+        pairs(environment),
         jvm::log_level().into(),
         program.unwrap_or_else(|| "sparkbridge".to_owned()).into(),
     ];

@@ -20,6 +20,6 @@ use std::process::ExitCode;
 fn main() -> ExitCode {
     harness::run(
         [yarn::CASES, standalone::CASES, cluster_mode::CASES, ytsaurus::CASES].concat(),
-        &[standalone::SLOW],
+        &[&[standalone::SLOW], cluster_mode::SLOW].concat(),
     )
 }

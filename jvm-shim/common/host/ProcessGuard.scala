@@ -7,6 +7,7 @@ object ProcessGuard {
 
   /** Runs in place of `Runtime.exit` and `Runtime.halt`. */
   def refuseExit(): Unit = {
+    HostedDriver.noteExit(requestedStatus)
     GuestJob.current.foreach(_.exit(requestedStatus))
     YTsaurus.noteExit()
     throw new SecurityException(s"JVM code tried to exit the process with status $requestedStatus" + Logs.lastError.fold("")(" after logging: " + _))

@@ -23,9 +23,12 @@ final class Submission private (arguments: Array[String], val programName: Strin
     try globals.restore() finally started.completeExceptionally(failure)
   }
 
-  def host(conf: SparkConf): Unit = Engine.run(conf, this) { session =>
-    started.complete(session)
-    stopRequested.get()
+  def host(conf: SparkConf): Unit = {
+    HostedDriver.adapt(conf)
+    Engine.run(conf, this) { session =>
+      started.complete(session)
+      stopRequested.get()
+    }
   }
 
   def stop(): Unit = {
@@ -39,7 +42,7 @@ object Submission {
   @volatile private var latest: Option[Submission] = None
 
   def start(arguments: Array[AnyRef], environment: Array[AnyRef], logLevel: String, programName: String): Session = {
-    val submission = new Submission(Bridge.texts(arguments).toArray, programName)
+    val submission = new Submission(HostedDriver.adapt(Bridge.texts(arguments)).toArray, programName)
     submission.globals.setEnvironment(Bridge.pairs(environment))
     // The lock keeps the warm-up from making Spark set up its own logging first.
     Logging.initLock.synchronized {
@@ -47,7 +50,7 @@ object Submission {
       Logs.configure(logLevel)
     }
     latest = Some(submission)
-    submission.thread.setContextClassLoader(getClass.getClassLoader)
+    submission.thread.setContextClassLoader(HostedDriver.classLoader.getOrElse(getClass.getClassLoader))
     submission.thread.setDaemon(true)
     submission.thread.start()
     try submission.started.get()
