@@ -43,6 +43,8 @@ pub(super) struct Site {
     pub defaults: String,
     /// The record's directory.
     pub directory: PathBuf,
+    /// The application's file on this machine, if the site has a copy of it.
+    pub original: Option<PathBuf>,
 }
 
 pub(super) fn new_record(request: &Request, application: &Application) -> Result<Record> {
@@ -68,7 +70,7 @@ fn start(request: &Request, application: &Application, record: &Record) -> Resul
     if application.file.exists() {
         application.file = absolute(&application.file)?.into();
     }
-    let site = Site { home, environment, defaults, directory: record.directory.clone() };
+    let site = Site { home, environment, defaults, directory: record.directory.clone(), original: None };
     let (mut command, settings) = supervised(request, &application, &site)?;
 
     let mut detach = || {
@@ -89,7 +91,7 @@ pub(super) fn supervised(
     application: &Application,
     site: &Site,
 ) -> Result<(Command, String)> {
-    let Site { home, environment, defaults, directory } = site;
+    let Site { home, environment, defaults, directory, original } = site;
     let mut options = request.submit_args.clone();
     take_option(&mut options, "--properties-file");
     let setting = |option, key| effective(request, defaults, option, key);
@@ -97,7 +99,11 @@ pub(super) fn supervised(
     let mode = setting("--deploy-mode", "spark.submit.deployMode");
     let in_cluster = match mode.as_ref().or(environment.get("DEPLOY_MODE")).map(|mode| mode.trim()) {
         None | Some("client") => false,
-        Some("cluster") => cluster::check(request, application, master.as_deref()).map(|()| true)?,
+        Some("cluster") => {
+            let file = original.as_ref().unwrap_or(&application.file).clone();
+            cluster::check(request, &Application { file, ..application.clone() }, master.as_deref())
+                .map(|()| true)?
+        }
         Some(other) => {
             return Err(Error::InvalidArgument(format!(
                 "the deploy mode must be client or cluster, not {other}"

@@ -4,6 +4,7 @@
 #[allow(dead_code)]
 mod assertions;
 mod cluster_mode;
+mod edge;
 #[path = "../common/harness.rs"]
 #[allow(dead_code, unused_imports)]
 mod harness;
@@ -19,7 +20,7 @@ use std::process::ExitCode;
 
 fn main() -> ExitCode {
     harness::run(
-        [yarn::CASES, standalone::CASES, cluster_mode::CASES, ytsaurus::CASES].concat(),
+        [yarn::CASES, standalone::CASES, cluster_mode::CASES, edge::CASES, ytsaurus::CASES].concat(),
         &[&[standalone::SLOW], cluster_mode::SLOW].concat(),
     )
 }

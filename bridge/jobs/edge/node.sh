@@ -66,6 +66,7 @@ detach() {
 }
 
 # Prints the state, the sizes of the two outputs, whether it was cancelled, and its exit status if it has one.
+# A second line names the application in a cluster whose verdict is not known.
 report() {
   [ -d "$1" ] || { echo absent; return; }
   cd "$1"
@@ -73,6 +74,7 @@ report() {
   flock -ns 9 9<lock || [ -e exit ] || state=running
   [ -e cancel ] && fate=cancelled || fate=left
   echo "$state" $(wc -c <stdout) $(wc -c <stderr) "$fate" $(cat exit 2>/dev/null)
+  cat in-cluster 2>/dev/null || :
 }
 
 pack_results() {

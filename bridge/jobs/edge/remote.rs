@@ -76,6 +76,7 @@ impl Remote {
         let (action, directory) = (format!("fetch the job {}", record.id), quote(&self.directory));
         let report =
             String::from_utf8_lossy(&self.link().ask(&action, &format!("report {directory}"))?).into_owned();
+        let (report, in_cluster) = report.split_once('\n').unwrap_or_default();
         let (state, sizes, fate, exit) = match report.split_whitespace().collect::<Vec<_>>()[..] {
             // This is not recorded: the name may lead to another machine next time.
             ["absent"] => return Ok(false),
@@ -101,7 +102,13 @@ impl Remote {
                 .and_then(|()| (&archive).rewind())
                 .map(|()| format!("pack_results {directory}"))
         })?;
-        keep_ending(record, &archive, fate == "cancelled", exit).doing(|| action.clone())?;
+        let marks = [
+            ("cancel", (fate == "cancelled").then_some("")),
+            ("in-cluster", Some(in_cluster).filter(|name| !name.is_empty())),
+            ("exit", exit),
+            (FETCHED, Some("")),
+        ];
+        keep_ending(record, &archive, &marks).doing(|| action.clone())?;
         self.discard();
         Ok(false)
     }
@@ -120,12 +127,8 @@ impl Remote {
     }
 }
 
-fn keep_ending(record: &Record, mut results: &File, cancelled: bool, exit: Option<&str>) -> io::Result<()> {
+fn keep_ending(record: &Record, mut results: &File, marks: &[(&str, Option<&str>)]) -> io::Result<()> {
     results.rewind()?;
     tar::Archive::new(io::BufReader::new(results)).unpack(record.path("results"))?;
-    if cancelled {
-        fs::write(record.path("cancel"), "")?;
-    }
-    exit.map_or(Ok(()), |code| fs::write(record.path("exit"), code))?;
-    fs::write(record.path(FETCHED), "")
+    marks.iter().try_for_each(|(name, text)| text.map_or(Ok(()), |text| fs::write(record.path(name), text)))
 }

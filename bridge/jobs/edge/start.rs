@@ -16,7 +16,7 @@ use crate::{
         record::Record,
     },
     launch::{self, Request},
-    sql::Application,
+    sql::{Application, interop::application::Kind},
 };
 
 const SEPARATOR: &str = "sparkbridge-survey";
@@ -46,7 +46,8 @@ impl Staged {
         if let Some(defaults) = own_defaults {
             site.defaults = defaults?;
         }
-        refuse_cluster_mode(&request, &site)?;
+        check_deploy_mode(edge, &request, &application, &site)?;
+        site.original = Some(application.file.clone());
 
         let mut uploads = Uploads::new(&link, root, &job);
         uploads.relocate(&mut request, &mut application)?;
@@ -109,19 +110,26 @@ fn survey(link: &Link, edge: &Edge, request: &Request, job: &str) -> Result<(Sit
     };
     let environment = launch::parse_environment(variables.as_bytes());
     let home = environment.get("SPARK_HOME").cloned().unwrap_or_default().into();
-    Ok((Site { home, environment, defaults: defaults.to_owned(), directory: job.into() }, limits.to_owned()))
+    Ok((
+        Site { home, environment, defaults: defaults.to_owned(), directory: job.into(), original: None },
+        limits.to_owned(),
+    ))
 }
 
-fn refuse_cluster_mode(request: &Request, site: &Site) -> Result<()> {
+/// A program is its own monitor in cluster mode. Other applications need the shim, which only a program can compile.
+fn check_deploy_mode(edge: &Edge, request: &Request, application: &Application, site: &Site) -> Result<()> {
     let mode = effective(request, &site.defaults, "--deploy-mode", "spark.submit.deployMode");
-    match mode.or_else(|| site.environment.get("DEPLOY_MODE").cloned()) {
-        Some(mode) if mode != "client" => Err(Error::InvalidArgument(
-            "through an edge node the driver runs on that node, so the deploy mode must be client; for cluster \
-             mode, run `sparkbridge submit` on the node itself"
-                .to_owned(),
-        )),
-        _ => Ok(()),
-    }
+    let refusal = if mode.as_ref().or(site.environment.get("DEPLOY_MODE")).is_none_or(|mode| mode == "client")
+    {
+        return Ok(());
+    } else if application.kind != Kind::Program || !application.file.exists() {
+        "through an edge node, only a Rust program on this machine can run in cluster mode; use client mode"
+    } else if !edge.shipped.is_empty() {
+        "shipped files stay on the edge node, where a driver in the cluster cannot read them; use `--files`"
+    } else {
+        return Ok(());
+    };
+    Err(Error::InvalidArgument(refusal.to_owned()))
 }
 
 /// The lines that start `command` in a session of its own. Its variables are set by the shell, not by `env`.

@@ -1,7 +1,7 @@
 //! Jobs that go through an edge node. The command runs with no Spark and no Java.
 
 use std::{
-    env, fs,
+    fs,
     io::{BufRead, BufReader, Read},
     os::unix::fs::PermissionsExt,
     process::{Command, Stdio},
@@ -36,15 +36,9 @@ struct Laptop {
 impl Laptop {
     fn new() -> Laptop {
         let sandbox = Sandbox::new();
-        let network = sshd::start(&sandbox);
-        // The node gets the Spark, Java and cache of these tests, by way of its profile.
+        let network = sshd::start(&sandbox.path(""));
         let home = sandbox.succeed(&["submit", "/bin/sh", "-c", "printf %s \"$SPARK_HOME\""]);
-        let cache = dirs::cache_dir().unwrap().display().to_string();
-        let inherited = env::vars().filter(|(name, _)| {
-            name.starts_with("SPARK") || ["PATH", "JAVA_HOME", "PYENV_ROOT"].contains(&name.as_str())
-        });
-        let variables = inherited.chain([("SPARK_HOME".into(), home), ("XDG_CACHE_HOME".into(), cache)]);
-        let exports: String = variables.map(|(name, value)| format!("export {name}='{value}'\n")).collect();
+        let exports = format!("{}export SPARK_HOME='{home}'\n", sshd::profile());
         sandbox.write("home/spark profile", &format!("{exports}echo loaded; [[ a ]] && umask 027\n"));
         fs::create_dir(sandbox.path("bin")).unwrap();
         for tool in ["sh", "ssh"] {
@@ -175,7 +169,9 @@ fn files_cross_once_for_each_content_and_text_stays_text() {
 
     sandbox.write("strangers", "");
     for (arguments, cause) in [
-        (&["--deploy-mode", "cluster"][..], "deploy mode must be client"),
+        (&["--master", "yarn", "--deploy-mode", "cluster"][..], "/bin/true cannot run in cluster mode"),
+        (&["--deploy-mode", "cluster", "--ship", "renamed"], "use `--files`"),
+        (&["--deploy-mode", "cluster", "file:/opt/load.jar"], "only a Rust program"),
         (&["--discovery-path", "//home/ada"], "cannot be followed through an edge node"),
         (&["--ship", "absent"], "cannot ship absent"),
         (&["--jars", "absent.jar"], "cannot ship absent.jar"),

@@ -6,4 +6,5 @@ mod rust;
 mod sandbox;
 mod scripted;
 mod shell;
+#[path = "../../../tests/common/sshd.rs"]
 mod sshd;

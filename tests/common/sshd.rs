@@ -1,6 +1,7 @@
 //! An edge node: OpenSSH's server on loopback, with keys of its own, behind a relay that can be cut.
 
 use std::{
+    env,
     fs::{self, File},
     io::{self, Read, Write},
     net::{Shutdown, TcpListener, TcpStream},
@@ -13,8 +14,6 @@ use std::{
     },
     thread,
 };
-
-use crate::sandbox::*;
 
 const SERVER: &str = "/usr/sbin/sshd";
 
@@ -64,28 +63,40 @@ impl Network {
     }
 }
 
-/// Writes the sandbox's `ssh_config`, in which the host `node` has the sandbox's `home` as its home.
-pub fn start(sandbox: &Sandbox) -> Arc<Network> {
+/// Writes `ssh_config` in the folder. In it, the host `node` has the folder's `home` as its home.
+pub fn start(folder: &Path) -> Arc<Network> {
+    let write = |name: &str, text: &str| fs::write(folder.join(name), text).unwrap();
     assert!(Path::new(SERVER).exists(), "these tests need {SERVER}, from the package openssh-server");
     // Only root's sshd needs it, and only root can make it.
     let _ = fs::create_dir("/run/sshd");
     for key in ["host_key", "client_key"] {
-        succeed(sandbox.program("ssh-keygen").args(["-q", "-t", "ed25519", "-N", "", "-f", key]));
+        let mut keygen = Command::new("ssh-keygen");
+        assert!(
+            keygen
+                .args(["-q", "-t", "ed25519", "-N", "", "-f"])
+                .arg(folder.join(key))
+                .status()
+                .unwrap()
+                .success()
+        );
     }
-    fs::create_dir(sandbox.path("home")).unwrap();
-    sandbox.write("home/.bashrc", "printf 'Welcome to the node'\n");
+    fs::create_dir(folder.join("home")).unwrap();
+    write("home/.bashrc", "printf 'Welcome to the node'\n");
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    let (port, folder) = (listener.local_addr().unwrap().port(), sandbox.path(""));
+    let (port, folder) = (listener.local_addr().unwrap().port(), folder.join(""));
     let root = folder.display();
-    sandbox.write("known_hosts", &format!("[127.0.0.1]:{port} {}", sandbox.read("host_key.pub")));
-    sandbox.write(
+    write(
+        "known_hosts",
+        &format!("[127.0.0.1]:{port} {}", fs::read_to_string(folder.join("host_key.pub")).unwrap()),
+    );
+    write(
         "sshd_config",
         &format!(
             "HostKey \"{root}host_key\"\nAuthorizedKeysFile \"{root}client_key.pub\"\nStrictModes no\nUsePAM no\n\
              AuthenticationMethods publickey\nDisableForwarding yes\nPermitUserRC no\nSetEnv \"HOME={root}home\"\n"
         ),
     );
-    sandbox.write(
+    write(
         "ssh_config",
         &format!(
             "HostName 127.0.0.1\nPort {port}\nIdentityFile \"{root}client_key\"\nIdentitiesOnly yes\nIdentityAgent none\n\
@@ -104,4 +115,14 @@ pub fn start(sandbox: &Sandbox) -> Arc<Network> {
         }
     });
     network
+}
+
+/// A profile that gives the node this process's Spark, Java, Hadoop and cache.
+pub fn profile() -> String {
+    let is_passed = |name: &str| {
+        name.starts_with("SPARK") || ["PATH", "JAVA_HOME", "PYENV_ROOT", "HADOOP_CONF_DIR"].contains(&name)
+    };
+    let cache = ("XDG_CACHE_HOME".to_owned(), dirs::cache_dir().unwrap().display().to_string());
+    let variables = env::vars().filter(|(name, _)| is_passed(name)).chain([cache]);
+    variables.map(|(name, value)| format!("export {name}='{value}'\n")).collect()
 }
