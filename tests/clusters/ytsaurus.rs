@@ -224,6 +224,9 @@ fn discovered(role: &str) {
             &["cannot find a Spark cluster at //home/nobody"],
         );
         assert_fails(small().ytsaurus_cluster(DISCOVERY_PATH).master("local").connect(), &["use one"]);
+        let script = r#"grep '^spark.master=spark' "$SPARKBRIDGE_RESULTS/../settings" && [ "$SPARK_YT_TOKEN" = "$YT_TOKEN" ]"#;
+        let checking = Application::program("/bin/sh").args(["-c", script]);
+        small().ytsaurus_cluster(DISCOVERY_PATH).submit(checking).unwrap().wait().unwrap();
         let spark = small().ytsaurus_cluster(DISCOVERY_PATH).connect().unwrap();
         assert!(spark.conf("spark.master").unwrap().unwrap().starts_with("spark://127.0.0.1:"));
         assert_eq!([spark.conf("spark.hadoop.yt.user").unwrap().unwrap(), work(&spark)], ["ada", "42"]);
