@@ -25,6 +25,12 @@ macro_rules! on {
             program: |role| if role.is_empty() { $submitter(Cluster::$cluster) } else { drive(role) },
             check: |sandbox| {
                 let mut command = sandbox.command("");
+                if Cluster::$cluster == Cluster::Kerberos {
+                    // As with spark-submit, the driver's options do not reach the JVM that submits it.
+                    let realm = Cluster::Kerberos.path("krb5.conf");
+                    command
+                        .env("SPARK_SUBMIT_OPTS", format!("-Djava.security.krb5.conf={}", realm.display()));
+                }
                 succeed(
                     Cluster::$cluster.configure(&mut command).env("SPARKBRIDGE_JOBS", sandbox.path("jobs")),
                 );
