@@ -5,7 +5,6 @@ import java.util.Locale
 import org.apache.hadoop.fs.{FileSystem, Path}
 import org.apache.spark.sql.SaveMode
 import org.apache.spark.sql.catalyst.catalog.ExternalCatalogUtils
-import org.apache.spark.sql.execution.LogicalRDD
 import org.apache.spark.sql.execution.datasources.v2.FileDataSourceV2
 import org.apache.spark.sql.execution.datasources.{DataSource, FileFormat}
 import org.apache.spark.util.HadoopFSUtils
@@ -21,22 +20,12 @@ object Writes {
 
   def save(frame: Frame, description: Array[AnyRef], path: String): Unit = {
     val write = new Write(description)
-    if (write.mode == SaveMode.Overwrite && write.format.exists(_.equalsIgnoreCase("jdbc"))) overwriteJdbc(frame.table, write)
+    if (write.mode == SaveMode.Overwrite && write.format.exists(_.equalsIgnoreCase("jdbc"))) JdbcOverwrites.save(frame.table, write)
     else {
       if (write.overwrites || write.mode == SaveMode.Append) Option(path).orElse(write.options.get("path")).foreach(checkLayout(frame.session.spark, write, _))
       val writer = write.writer(frame.table)
       if (write.mode == SaveMode.Overwrite && write.partitionColumns.nonEmpty) writer.option(Write.OverwriteMode, if (write.replaces) "static" else "dynamic")
       if (path == null) writer.save() else writer.save(path)
-    }
-  }
-
-  /** The rows are computed before the old ones go, since the query may fail, or read that same table. */
-  private def overwriteJdbc(table: Compat.Table, write: Write): Unit = {
-    val computed = table.localCheckpoint()
-    try write.writer(computed).option("truncate", write.options.getOrElse("truncate", write.overwrites.toString)).save()
-    finally computed.queryExecution.analyzed.foreach {
-      case rows: LogicalRDD => rows.rdd.unpersist()
-      case _ =>
     }
   }
 

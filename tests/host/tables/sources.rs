@@ -86,6 +86,18 @@ fn jdbc(spark: &Spark) {
     let from_itself = read().unwrap().filter(col("n").eq(1)).unwrap();
     from_itself.write().mode(Overwrite).jdbc(&url, "prices").unwrap();
     assert_eq!(show(read()), "1|é|2.50");
+    // The database rejects only the last partition's row.
+    let too_long = "select int(id) n, repeat('é', int(id)) word, 1.00 price from range(1, 4, 1, 3)";
+    let narrow = |mode| writer(spark, too_long, mode).option("createTableColumnTypes", "word varchar(2)");
+    assert_fails(narrow(Replace).jdbc(&url, "app.prices"), &["truncation"]);
+    assert_fails(writer(spark, "select array(1) list", Replace).jdbc(&url, "prices"), &["JDBC type"]);
+    let too_large = "select int(id) n, 'é' word, id * 4.00 price from range(1, 4, 1, 3)";
+    assert_fails(writer(spark, too_large, Overwrite).jdbc(&url, "prices"), &["outside the range"]);
+    assert_eq!(show(read()), "1|é|2.50");
     writer(spark, "select true other", Replace).jdbc(&url, "prices").unwrap();
     assert_eq!(show(read()), "true");
+    writer(spark, "select true other from range(0)", Overwrite).jdbc(&url, "prices").unwrap();
+    assert_eq!(show(read()), "");
+    let tables = "(select tablename from sys.systables where tabletype = 'T') t";
+    assert_eq!(show(spark.read().jdbc(&url, tables)), "PRICES");
 }
