@@ -122,13 +122,8 @@ fn serve_connect(_: &str) {
         "{addresses:?}"
     );
 
-    let utilities = spark.jvm().class("org.apache.spark.api.python.PythonUtils").unwrap();
-    let pyspark: String = utilities.call("sparkPythonPath", args![]).unwrap().get().unwrap();
-    let mut client = Command::new("python3");
+    let mut client = python(&spark);
     client.args(["-c", CLIENT, &server.url(), &old_url, &format!("sc://localhost:{port}")]);
-    let home = spark.jvm().class("java.lang.System").unwrap().call("getenv", args!["SPARK_HOME"]).unwrap();
-    client.env("SPARK_HOME", home.get::<String>().unwrap());
-    client.env("PYTHONPATH", format!("{pyspark}:{}", client_libraries().display()));
     let mut client =
         client.stdin(std::process::Stdio::piped()).stdout(std::process::Stdio::piped()).spawn().unwrap();
     let mut answers =
@@ -140,4 +135,22 @@ fn serve_connect(_: &str) {
     assert!(client.wait().unwrap().success());
     spark.stop().unwrap();
     assert!(TcpStream::connect(("127.0.0.1", port)).is_err());
+
+    let again = builder().connect().unwrap();
+    again.udf(|number: i64| -number).unwrap().register("negated").unwrap();
+    let server = again.serve_connect(ConnectOptions::default()).unwrap();
+    let client = "import sys; from pyspark.sql import SparkSession as S; \
+        print(S.builder.remote(sys.argv[1]).create().sql('select negated(7)').first()[0])";
+    assert_eq!(text(&succeed(python(&again).args(["-c", client, &server.url()])).stdout), "-7\n");
+}
+
+/// Python, with this Spark's PySpark.
+fn python(spark: &Spark) -> Command {
+    let utilities = spark.jvm().class("org.apache.spark.api.python.PythonUtils").unwrap();
+    let pyspark: String = utilities.call("sparkPythonPath", args![]).unwrap().get().unwrap();
+    let home = spark.jvm().class("java.lang.System").unwrap().call("getenv", args!["SPARK_HOME"]).unwrap();
+    let mut python = Command::new("python3");
+    python.env("SPARK_HOME", home.get::<String>().unwrap());
+    python.env("PYTHONPATH", format!("{pyspark}:{}", client_libraries().display()));
+    python
 }
