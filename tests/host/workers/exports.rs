@@ -55,8 +55,9 @@ fn program(_: &str) {
     example(&spark);
     assert_eq!((cached.count().unwrap(), counter.value().unwrap()), (4, 2));
     let home = value(&spark, "select reflect('java.lang.System', 'getenv', 'SPARK_HOME')");
+    let scala_job = crate::scala::legacy_jar(&spark);
     spark.stop().unwrap();
-    stock_application(Path::new(&home));
+    stock_applications(Path::new(&home), &scala_job);
 
     let spark = builder().function_mode(FunctionMode::Direct).connect().unwrap();
     let library = spark.load(Package::library(path("libkept.so"))).unwrap();
@@ -157,9 +158,19 @@ fn example(spark: &Spark) {
     assert!((figure("avg(double(abs(height - 170) < 8))") - 0.683).abs() < 0.02);
 }
 
-fn stock_application(spark_home: &Path) {
+fn stock_applications(spark_home: &Path, scala_job: &Path) {
     write(path("stock_job.py"), include_str!("stock_job.py"));
     fs::rename(path("functions.jar"), path("cwd/functions.jar")).unwrap();
+    let printed = text(&succeed(spark_submit(spark_home).arg("../stock_job.py")).stdout);
+    let directory = Path::new(printed.lines().find(|line| line.ends_with(".dir")).unwrap());
+    eventually("the executor deletes the package", || !directory.exists());
+
+    fs::copy(scala_job, path("cwd/job.jar")).unwrap();
+    let printed = text(&succeed(spark_submit(spark_home).args(["job.jar", "call a package"])).stdout);
+    assert_eq!(printed.lines().last(), Some(&*(2..30_002).sum::<i64>().to_string()));
+}
+
+fn spark_submit(spark_home: &Path) -> Command {
     let mut submit = Command::new(spark_home.join("bin/spark-submit"));
     submit.args(["--master", "local-cluster[1,1,1024]", "--jars", "functions.jar"]);
     for setting in [
@@ -175,7 +186,5 @@ fn stock_application(spark_home: &Path) {
         .env("SPARK_HOME", spark_home)
         .env("SPARK_LOCAL_IP", "127.0.0.1")
         .env("SPARK_LOCAL_HOSTNAME", "localhost");
-    let printed = text(&succeed(submit.arg("../stock_job.py")).stdout);
-    let directory = Path::new(printed.lines().find(|line| line.ends_with(".dir")).unwrap());
-    eventually("the executor deletes the package", || !directory.exists());
+    submit
 }
