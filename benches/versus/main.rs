@@ -44,7 +44,7 @@ const ROWS: &[Row] = &[
     Row { warm_ups: 15, runs: 9, ..row("udf", "scalar UDF, then sum (`arrow_udf`)", 4.0) },
     Row { warm_ups: 2, runs: 3, ..row("gapply_many", "gapply, 200,000 groups (`applyInArrow`)", 6.0) },
     Row { warm_ups: 2, runs: 5, ..row("gapply_few", "gapply, 10,000 groups", 2.0) },
-    Row { warm_ups: 2, runs: 3, ..row("words", "`flat_map` and `reduce_by_key` on 1.5M lines (RDD)", 10.0) },
+    Row { warm_ups: 8, runs: 7, ..row("words", "`flat_map` and `reduce_by_key` on 1.5M lines (RDD)", 10.0) },
     Row { warm_ups: 5, runs: 7, ..row("jvm_calls", "10,000 JVM calls (Py4J)", 10.0) },
     Row { warm_ups: 100, runs: 101, ..row("small_trip", "create, map and collect 100 rows", 2.0) },
     Row { warm_ups: 30, runs: 11, ..row("expressions", "build 200 column expressions", 50.0) },

@@ -1,6 +1,6 @@
 //! sparkbridge's side. `peer.py` does the same work under the same names.
 
-use std::{cell::OnceCell, io, sync::Arc, time::Instant};
+use std::{cell::OnceCell, io, path::Path, sync::Arc, time::Instant};
 
 use serde::{Deserialize, Serialize};
 use sparkbridge::{
@@ -78,9 +78,9 @@ impl Work<'_> {
         if name == "create" && self.arrow.get().is_none() {
             let _ = self.arrow.set(self.select("l_orderkey, l_partkey, l_suppkey, l_comment")?.collect()?);
         }
-        if name == "words" {
+        if name == "words" && !Path::new("comments/_SUCCESS").exists() {
             let first = self.select("l_comment")?.filter(col("l_orderkey").le(1_500_000))?;
-            first.repartition(2)?.write().mode(SaveMode::Ignore).text("comments")?;
+            first.repartition(2)?.write().mode(SaveMode::Replace).text("comments")?;
         }
         Ok(())
     }

@@ -7,6 +7,7 @@ import time
 from collections.abc import Iterator
 from datetime import date
 from decimal import Decimal
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from pyspark.sql import Column, DataFrame, SparkSession, functions
@@ -100,9 +101,9 @@ class Work:
             self.lineitem.createTempView("lineitem")
         if name == "create" and self.arrow is None:
             self.arrow = self.select("l_orderkey, l_partkey, l_suppkey, l_comment").toArrow()
-        if name == "words":
+        if name == "words" and not Path("comments/_SUCCESS").exists():
             first = self.select("l_comment").filter(col("l_orderkey") <= 1_500_000)
-            first.repartition(2).write.mode("ignore").text("comments")
+            first.repartition(2).write.mode("overwrite").text("comments")
 
     def select(self, columns: str) -> DataFrame:
         return self.spark.sql(f"select {columns} from lineitem")

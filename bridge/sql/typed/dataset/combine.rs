@@ -5,7 +5,7 @@ use std::{
     iter,
 };
 
-use foldhash::{HashMap, quality::FixedState};
+use foldhash::{HashMap, fast::RandomState, quality::FixedState};
 use serde::{Serialize, de::DeserializeOwned};
 
 use super::steps::{Adapter, Failure, Marker};
@@ -26,11 +26,12 @@ const LARGE_PAIR: usize = 16 << 10;
 const LONGEST_STRIDE: usize = 97;
 
 /// A value is `None` only while it is being combined.
-pub(super) struct Table<K, V>(HashMap<K, Option<V>>);
+/// Unlike the standard map's, this one's `entry` is inlined.
+pub(super) struct Table<K, V>(hashbrown::HashMap<K, Option<V>, RandomState>);
 
 impl<K: Hash + Eq + Serialize, V: Serialize> Table<K, V> {
     pub fn new() -> Table<K, V> {
-        Table(HashMap::default())
+        Table(Default::default())
     }
 
     #[inline]

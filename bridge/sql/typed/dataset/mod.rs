@@ -6,6 +6,7 @@
 mod actions;
 mod adapters;
 mod combine;
+mod lines;
 mod reduce;
 mod sources;
 mod steps;

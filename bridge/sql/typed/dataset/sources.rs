@@ -4,10 +4,16 @@ use std::{marker::PhantomData, path::Path};
 
 use serde::{Serialize, de::DeserializeOwned};
 
-use super::{Dataset, Steps, Stored, steps::FrameRows};
+use super::{
+    Dataset, Steps, Stored,
+    adapters::{Each, Flatten},
+    lines::Lines,
+    steps::FrameRows,
+};
 use crate::{
     apply::FunctionResult,
     error::{Error, Result},
+    launch::SHIM_PACKAGE,
     sql::{DataFrame, Spark},
     transfer,
     typed::{self, Block, RowReader, RowWriter},
@@ -53,7 +59,10 @@ impl Spark {
 
     /// The lines of a file, a directory or a glob, without their endings. They must be UTF-8.
     pub fn text_file<P: AsRef<Path>>(&self, path: P) -> Result<Dataset<impl Steps<Item = String> + use<P>>> {
-        self.read().text(path)?.select(["value"])?.to_dataset()
+        let blocks =
+            self.read().format(&format!("{SHIM_PACKAGE}.LineBlocks")).load(path)?.select(["value"])?;
+        let blocks = Dataset::new(blocks, FrameRows::<String>(PhantomData));
+        Ok(blocks.then(Each(PhantomData, |(): &(), block| Ok(Some(Lines::of(block))))).then(Flatten))
     }
 
     /// `function`'s result for each item, in order, computed on the executors.

@@ -1,6 +1,8 @@
 //! What goes wrong in a step fails the action, and says where.
 
-use std::{fs, process};
+use std::{fs, io::Write, process};
+
+use flate2::write::GzEncoder;
 
 use crate::support::*;
 
@@ -53,4 +55,25 @@ fn a_text_file_gives_every_line_or_fails() {
     assert_eq!(spark().text_file(&path).unwrap().collect().unwrap(), ["é", "", "NA"]);
     fs::write(&path, b"fine\n\xC3\x28").unwrap();
     assert_fails(spark().text_file(&path).unwrap().count(), &["UTF-8"]);
+}
+
+#[test]
+fn text_files_have_the_lines_that_spark_reads_wherever_they_are_split() {
+    let (directory, mut random) = (tempfile::tempdir().unwrap(), fastrand::Rng::with_seed(9));
+    let session = spark().new_session().unwrap();
+    let long = "x".repeat(20_000);
+    for (longest_piece, split_bytes) in [("ab", 7), (&long, 50_000)] {
+        let pieces = ["\n", "\r", "\r\n", "é", longest_piece];
+        for (name, start) in [("a.txt", ""), ("b", "\u{feff}"), ("c.other", "\n"), ("d.log", "\r\n")] {
+            let text: String = (0..40).map(|_| random.choice(pieces).unwrap()).collect();
+            fs::write(directory.path().join(name), format!("{start}{text}")).unwrap();
+        }
+        let mut packed =
+            GzEncoder::new(fs::File::create(directory.path().join("e.txt.gz")).unwrap(), Default::default());
+        packed.write_all(b"packed\n\nlines\n").and_then(|()| packed.try_finish()).unwrap();
+        let expected = spark().read().text(directory.path()).unwrap().collect_as::<String>().unwrap();
+        session.set_conf("spark.sql.files.maxPartitionBytes", split_bytes).unwrap();
+        let lines = session.text_file(directory.path()).unwrap().collect().unwrap();
+        assert_eq!(super::sorted(lines), super::sorted(expected));
+    }
 }
