@@ -9,6 +9,8 @@ mod chunk;
 mod collect;
 mod columns;
 mod conform;
+#[cfg(test)]
+mod damaged_chunks;
 mod layout;
 mod lossless;
 mod rows;
