@@ -1,0 +1,63 @@
+//! What the process holds when no work is running.
+
+use std::{fmt, fs, path::Path, thread, time::Duration};
+
+use sparkbridge::prelude::*;
+use walkdir::WalkDir;
+
+use crate::Result;
+
+pub struct Usage([u64; 7]);
+
+impl Usage {
+    pub const HEADINGS: [&str; 7] = [
+        "resident MiB",
+        "heap MiB",
+        "JVM references",
+        "Rust references",
+        "threads",
+        "descriptors",
+        "scratch KiB",
+    ];
+    /// How much each may grow. Pools of threads and workers vary with the last seconds' work.
+    const ALLOWANCES: [u64; 7] = [200, 50, 0, 0, 40, 40, 1024];
+
+    pub fn at_rest(spark: &Spark, scratch: &Path) -> Result<Usage> {
+        // Spark deletes shuffles and broadcasts once their handles have been collected.
+        for _ in 0..3 {
+            spark.jvm().class("java.lang.System")?.call("gc", [])?;
+            thread::sleep(Duration::from_secs(2));
+        }
+        let (gauges, status) = (spark.gauges()?, fs::read_to_string("/proc/self/status")?);
+        let figure = |name: &str| {
+            let line = status.lines().find_map(|line| line.strip_prefix(name));
+            line.and_then(|line| line.split_whitespace().next()?.parse::<u64>().ok()).ok_or("no such figure")
+        };
+        let files = WalkDir::new(scratch).into_iter().flatten().flat_map(|entry| entry.metadata());
+        Ok(Usage([
+            figure("VmRSS:")? >> 10,
+            gauges.heap_used_bytes >> 20,
+            gauges.jvm_references,
+            gauges.rust_references,
+            figure("Threads:")?,
+            fs::read_dir("/proc/self/fd")?.count() as u64,
+            files.filter(|file| file.is_file()).map(|file| file.len()).sum::<u64>() >> 10,
+        ]))
+    }
+
+    pub fn check_against(&self, earlier: &Usage) -> Result<()> {
+        match (0..self.0.len()).find(|&index| self.0[index] > earlier.0[index] + Usage::ALLOWANCES[index]) {
+            Some(index) => {
+                Err(format!("{} grew from {} to {}", Usage::HEADINGS[index], earlier.0[index], self.0[index])
+                    .into())
+            }
+            None => Ok(()),
+        }
+    }
+}
+
+impl fmt::Display for Usage {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0.map(|figure| figure.to_string()).join(" | "))
+    }
+}
