@@ -30,7 +30,7 @@ pub fn application_id(spark: &Spark) -> String {
 
 pub fn await_executors(spark: &Spark, count: u64) {
     crate::servers::eventually(&format!("there are {count} executors"), || {
-        spark.health_check().wait().is_ok_and(|health| health.executors as u64 == count)
+        spark.health_check().wait().is_ok_and(|health| health.executors == count)
     });
 }
 
