@@ -56,16 +56,6 @@ pub const CASES: &[Case] = &[
     on!(Standalone, "cluster_mode_outlives_its_monitor", lost_monitor),
 ];
 
-pub const SLOW: &[&str] = &[
-    "cluster_mode_with_kerberos_succeeds",
-    "cluster_mode_on_yarn_ends_without_a_session",
-    "cluster_mode_on_standalone_ends_without_a_session",
-    "cluster_mode_on_yarn_runs_jars",
-    "cluster_mode_on_standalone_runs_jars",
-    "cluster_mode_on_yarn_runs_scripts",
-    "cluster_mode_outlives_its_monitor",
-];
-
 const AWKWARD: &str = "it's \"$HOME\" {{PWD}} <LOG_DIR> \\ naïve\nline";
 
 /// The driver's `main`.

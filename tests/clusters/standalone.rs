@@ -17,11 +17,9 @@ use crate::{
 };
 
 /// Spark asks the master for a minute.
-pub const SLOW: &str = "standalone_turns_away_a_wrong_secret";
-
 pub const CASES: &[Case] = &[
     Case { name: "standalone_results_are_exact_when_processes_are_killed", program: killing, check },
-    Case { name: SLOW, program: wrong_secret, check },
+    Case { name: "standalone_turns_away_a_wrong_secret", program: wrong_secret, check },
 ];
 
 const ROWS: i64 = 200_000;

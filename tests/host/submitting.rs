@@ -78,7 +78,7 @@ fn submit_each_kind(role: &str) {
     assert_fails(builder.submit(Application::jar("absent.jar")), &["absent.jar"]);
     assert_fails(
         builder.submit_args(["--deploy-mode", "cluster"]).submit(Application::jar(&jar)),
-        &["cluster deploy mode needs the master yarn", "local[2]"],
+        &["cluster deploy mode needs the master yarn", "local[1]"],
     );
     assert_eq!(Submitted::list().unwrap().len(), 2);
 }

@@ -81,6 +81,7 @@ fn through_node<'a>(arguments: &[&'a str]) -> Vec<&'a str> {
 }
 
 #[test]
+#[ignore = "needs OpenSSH's server; .ci/run runs it"]
 fn a_program_and_a_script_run_on_the_nodes_spark() {
     let laptop = Laptop::new();
     let sandbox = &laptop.sandbox;
@@ -131,6 +132,7 @@ raise ValueError("the ledger is unbalanced")
 }
 
 #[test]
+#[ignore = "needs OpenSSH's server; .ci/run runs it"]
 fn files_cross_once_for_each_content_and_text_stays_text() {
     const SIZE: usize = 2_000_000;
     let laptop = Laptop::new();
@@ -191,6 +193,7 @@ fn files_cross_once_for_each_content_and_text_stays_text() {
 }
 
 #[test]
+#[ignore = "needs OpenSSH's server; .ci/run runs it"]
 fn a_dropped_connection_loses_no_job_and_no_output() {
     let laptop = Laptop::new();
     let (sandbox, network) = (&laptop.sandbox, &laptop.network);
@@ -236,6 +239,7 @@ fn a_dropped_connection_loses_no_job_and_no_output() {
 }
 
 #[test]
+#[ignore = "needs OpenSSH's server; .ci/run runs it"]
 fn ctrl_c_offers_to_detach_or_cancel() {
     let laptop = Laptop::new();
     let at_terminal = |mut command: Command, awaited: &str, answers: &[&str]| {
