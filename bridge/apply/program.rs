@@ -30,7 +30,8 @@ pub(crate) fn shared_libraries() -> Result<Vec<(String, PathBuf)>> {
     let listing = program.output().doing(|| "list this program's shared libraries".to_owned())?.stdout;
     let library = |line: &str| {
         let (name, rest) = line.trim().split_once(" => ")?;
-        let path = PathBuf::from(rest.rsplit_once(" (0x")?.0);
+        // An older glibc lists the kernel's own library in this form too, with no path.
+        let path = PathBuf::from(rest.rsplit_once(" (0x").filter(|(path, _)| !path.is_empty())?.0);
         (!SYSTEM_FOLDERS.iter().any(|folder| path.starts_with(folder))).then(|| (name.to_owned(), path))
     };
     Ok(String::from_utf8_lossy(&listing).lines().filter_map(library).collect())
