@@ -64,6 +64,7 @@ pub mod prelude {
 #[doc = include_str!("../docs/streaming.md")]
 #[doc = include_str!("../docs/jvm.md")]
 #[doc = include_str!("../docs/jobs.md")]
+#[doc = include_str!("../docs/deployment.md")]
 #[doc = include_str!("../docs/cluster-mode.md")]
 #[doc = include_str!("../docs/edge.md")]
 #[doc = include_str!("../docs/ytsaurus.md")]

@@ -49,8 +49,8 @@ const KINDS: &[(&str, Kind)] = &[
         Ok(sums.collect()?.iter().map(|(_, sum)| sum).sum())
     }),
     ("stream", |_, spark, count| {
-        let endless = spark.range(0..i64::MAX)?.map_batches("id long", Ok)?;
-        Ok(endless.stream_as::<i64>()?.take(count as usize).sum::<sparkbridge::Result<i64>>()?)
+        let long = spark.sql("select id from range(0, 30000000, 1, 1000)")?.map_batches("id long", Ok)?;
+        Ok(long.stream_as::<i64>()?.take(count as usize).sum::<sparkbridge::Result<i64>>()?)
     }),
     ("file package", |workload, spark, count| {
         let file = tempfile::NamedTempFile::new_in(&workload.files)?;
