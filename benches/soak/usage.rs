@@ -29,17 +29,14 @@ impl Usage {
             thread::sleep(Duration::from_secs(2));
         }
         let (gauges, status) = (spark.gauges()?, fs::read_to_string("/proc/self/status")?);
-        let figure = |name: &str| {
-            let line = status.lines().find_map(|line| line.strip_prefix(name));
-            line.and_then(|line| line.split_whitespace().next()?.parse::<u64>().ok()).ok_or("no such figure")
-        };
+        let resident = status.lines().find_map(|line| line.strip_prefix("VmRSS:")?.strip_suffix("kB"));
         let files = WalkDir::new(scratch).into_iter().flatten().flat_map(|entry| entry.metadata());
         Ok(Usage([
-            figure("VmRSS:")? >> 10,
+            resident.ok_or("no VmRSS")?.trim().parse::<u64>()? >> 10,
             gauges.heap_used_bytes >> 20,
             gauges.jvm_references,
             gauges.rust_references,
-            figure("Threads:")?,
+            lasting_threads()?,
             fs::read_dir("/proc/self/fd")?.count() as u64,
             files.filter(|file| file.is_file()).map(|file| file.len()).sum::<u64>() >> 10,
         ]))
@@ -54,6 +51,14 @@ impl Usage {
             None => Ok(()),
         }
     }
+}
+
+/// Leaves out two of Spark's pools, which start a thread for each stage, up to 1,024, and keep it for a minute.
+fn lasting_threads() -> Result<u64> {
+    let names = fs::read_dir("/proc/self/task")?
+        .flatten()
+        .flat_map(|thread| fs::read_to_string(thread.path().join("comm")));
+    Ok(names.filter(|name| !["shuffle-exchang", "ResultQueryStag"].contains(&name.trim())).count() as u64)
 }
 
 impl fmt::Display for Usage {
