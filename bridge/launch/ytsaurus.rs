@@ -2,14 +2,19 @@
 
 use std::{
     collections::BTreeMap,
-    env, fs,
+    fs,
     io::Write,
     os::unix::fs::OpenOptionsExt,
     path::{Path, PathBuf},
     process::Command,
 };
 
-use super::{Request, child, distribution, options::jars_in, parse_environment};
+use super::{
+    Request, child,
+    distribution::{self, variable},
+    options::jars_in,
+    parse_environment,
+};
 use crate::error::{Error, IoContext, Result};
 
 pub(crate) const DISCOVERY_KEY: &str = "spark.sparkbridge.ytsaurus.discoveryPath";
@@ -54,10 +59,6 @@ impl Request {
         }
         Ok(request)
     }
-}
-
-fn variable(name: &str) -> Option<String> {
-    env::var(name).ok().filter(|value| !value.is_empty())
 }
 
 fn proxy(request: &Request) -> Result<String> {

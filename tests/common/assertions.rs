@@ -18,10 +18,15 @@ pub fn assert_fails<T: Debug>(result: sparkbridge::Result<T>, parts: &[&str]) ->
 }
 
 #[track_caller]
-pub fn eventually(what: &str, mut condition: impl FnMut() -> bool) {
-    let deadline = Instant::now() + Duration::from_secs(90);
+pub fn eventually(what: &str, condition: impl FnMut() -> bool) {
+    wait_until(what, Duration::from_secs(90), Duration::from_millis(20), condition)
+}
+
+#[track_caller]
+pub fn wait_until(what: &str, limit: Duration, pause: Duration, mut condition: impl FnMut() -> bool) {
+    let deadline = Instant::now() + limit;
     while !condition() {
         assert!(Instant::now() < deadline, "still waiting until {what}");
-        thread::sleep(Duration::from_millis(20));
+        thread::sleep(pause);
     }
 }

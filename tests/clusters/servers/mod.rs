@@ -6,8 +6,7 @@ use std::{
     net::TcpStream,
     path::{Path, PathBuf},
     process::Command,
-    thread,
-    time::{Duration, Instant},
+    time::Duration,
 };
 
 #[derive(Clone, Copy, PartialEq)]
@@ -77,10 +76,6 @@ impl Cluster {
 
 /// Waits for something that a cluster does in its own time, which may include starting JVMs.
 #[track_caller]
-pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
-    let deadline = Instant::now() + Duration::from_secs(180);
-    while !holds() {
-        assert!(Instant::now() < deadline, "timed out waiting until {what}");
-        thread::sleep(Duration::from_millis(200));
-    }
+pub fn eventually(what: &str, holds: impl FnMut() -> bool) {
+    crate::assertions::wait_until(what, Duration::from_secs(180), Duration::from_millis(200), holds)
 }
