@@ -81,3 +81,28 @@ fn call<F: Fn(A) -> R + Copy, A, R>(argument: A) -> R {
 fn anchor() -> usize {
     (&raw const entry::ENTRY).addr()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn sent<A, R>(address: Address<A, R>) -> fn(A) -> R {
+        assert!(address.is_in_executable());
+        let received: Address<A, R> = rmp_serde::from_slice(&rmp_serde::to_vec(&address).unwrap()).unwrap();
+        // SAFETY: this process made it, with these types.
+        unsafe { received.resolve() }.unwrap()
+    }
+
+    #[test]
+    fn each_function_is_called_by_its_own_offset() {
+        assert_eq!(sent(Address::of(|text: String| text + "!"))("a".to_owned()), "a!");
+        assert_eq!(sent(Address::of(|text: String| text + "?"))("a".to_owned()), "a?");
+        assert_eq!(sent(Address::of(i64::abs))(-3), 3);
+    }
+
+    #[test]
+    fn the_heap_and_null_are_not_in_the_executable() {
+        let heap = Box::new(0_u8);
+        assert!(!program::is_in_executable((&raw const *heap).addr()) && !program::is_in_executable(0));
+    }
+}

@@ -7,8 +7,12 @@ use std::{
 
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
-use super::partition::{FunctionResult, IntoBatch, Partition};
-use super::{address::Address, handles::Context, partition::Output, task::Task};
+use super::{
+    address::Address,
+    handles::Context,
+    partition::{FunctionResult, IntoBatch, Output, Partition},
+    task::Task,
+};
 use crate::{error::Result, jvm::Handle};
 
 /// A user's function with its context.

@@ -6,6 +6,7 @@ use std::{
     fs::File,
     io::Read,
     iter,
+    mem::ManuallyDrop,
     path::{Path, PathBuf},
     sync::{Mutex, MutexGuard, PoisonError},
 };
@@ -132,7 +133,7 @@ fn open(path: &Path) -> Result<&'static Interface, String> {
     // SAFETY: loading runs the library's code, which the user vouches for by naming it as a package, as they
     // do for a crate that they link.
     let library = unsafe { libloading::Library::new(path) }.map_err(|error| explain(path, &error))?;
-    let library: &'static _ = Box::leak(Box::new(library));
+    let library = ManuallyDrop::new(library);
     // SAFETY: the symbol is used only as an address.
     let symbol = unsafe { library.get::<*const Interface>(interface::SYMBOL) };
     let interface = *symbol.map_err(|_| "it exports no functions; list them in sparkbridge::export!")?;
@@ -167,4 +168,17 @@ fn platform(path: &Path) -> Option<[u8; 6]> {
     File::open(path).ok()?.read_exact(&mut header).ok()?;
     let machine = if header.starts_with(b"\x7fELF") { 18 } else { 4 };
     [&header[..4], &header[machine..machine + 2]].concat().try_into().ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_is_no_package_is_refused() {
+        let text = tempfile::NamedTempFile::new().unwrap();
+        assert!(open(text.path()).unwrap_err().contains("it is not a library for"));
+        #[cfg(all(target_os = "linux", target_env = "gnu"))]
+        assert!(open("libc.so.6".as_ref()).unwrap_err().contains("it exports no functions"));
+    }
 }

@@ -155,6 +155,19 @@ mod tests {
     }
 
     #[test]
+    #[cfg(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))]
+    fn the_linker_lists_what_was_added() {
+        struct Added;
+        impl Listed for Added {
+            fn row() -> (&'static str, usize) {
+                ("added", 7)
+            }
+        }
+        assert!(table::rows().any(|row| row == ("added", 7)));
+        table::add::<Added>();
+    }
+
+    #[test]
     fn closures_are_found_inside_wrappers() {
         let wrapped =
             |inner| format!("(sparkbridge::a::<impl X>::b<fn() -> u8, {inner}>::{{{{closure}}}}, u8)");

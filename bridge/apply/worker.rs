@@ -1,5 +1,8 @@
 //! A worker process's loop: one task after another, until its executor closes the pipe.
 
+#[cfg(test)]
+mod damaged_requests;
+
 use std::{
     cell::RefCell,
     ffi::OsStr,
@@ -48,41 +51,46 @@ impl Worker {
         } {
             return Err(io::Error::last_os_error());
         }
-        Ok(Worker {
+        Ok(Worker::new(requests, replies))
+    }
+
+    fn new(requests: File, replies: File) -> Worker {
+        Worker {
             requests: BufReader::new(requests),
             replies,
             input: None,
             output: None,
             output_is_free: true,
-        })
+        }
     }
 
+    /// Returns only an error.
     pub fn serve(mut self, surroundings: Surroundings) -> io::Result<()> {
         surroundings.exit_with_executor(self.requests.get_ref().try_clone()?)?;
         self.replies.write_all(channel::GREETING)?;
+        self.answer_until_closed()?;
+        surroundings.exit()
+    }
+
+    fn answer_until_closed(self) -> io::Result<()> {
         let worker = Rc::new(RefCell::new(self));
         loop {
-            let start = match worker.borrow_mut().receive() {
-                Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => surroundings.exit(),
-                start => start?,
+            let request = match worker.borrow_mut().receive() {
+                Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => return Ok(()),
+                request => request?,
             };
-            if let (channel::FORGET, [name]) = (start.kind, &start.parts[..]) {
-                library::forget_everywhere(&String::from_utf8_lossy(name));
-                continue;
+            match (request.kind, &request.parts[..]) {
+                (channel::FORGET, [name]) => library::forget_everywhere(&String::from_utf8_lossy(name)),
+                (channel::START, [code, task]) => {
+                    let ending = run_task(&worker, code, task);
+                    let _ = io::stdout().flush();
+                    if request.number != 0 {
+                        let _ = io::stderr().write_all(channel::END_OF_PRINTING);
+                    }
+                    ending.write(&mut worker.borrow_mut().replies)?;
+                }
+                _ => return Err(io::Error::other("it expected a task")),
             }
-            let mut counts = String::new();
-            let ending = match run_task(&worker, &start, &mut counts) {
-                Ok(()) => Message { parts: vec![counts.into()], ..Message::new(channel::DONE) },
-                Err(error) => Message {
-                    parts: vec![counts.into(), error.to_string().into()],
-                    ..Message::new(channel::FAILED)
-                },
-            };
-            let _ = io::stdout().flush();
-            if start.number != 0 {
-                let _ = io::stderr().write_all(channel::END_OF_PRINTING);
-            }
-            ending.write(&mut worker.borrow_mut().replies)?;
         }
     }
 
@@ -97,17 +105,19 @@ impl Worker {
         Ok(message)
     }
 
-    fn ask(&mut self, question: Message) -> Result<Message> {
+    fn ask(&mut self, question: Message, expected: &[u8]) -> Result<Message> {
         let answer = question.write(&mut self.replies).and_then(|()| self.receive()).doing(talking)?;
-        if answer.kind == channel::STOP {
-            Err(Error::Function("the task has ended".to_owned()))
-        } else {
-            Ok(answer)
+        match answer.kind {
+            channel::STOP => Err(Error::Function("the task has ended".to_owned())),
+            kind if expected.contains(&kind) => Ok(answer),
+            kind => {
+                Err(Error::Internal(format!("a worker got the unexpected answer {:?}", char::from(kind))))
+            }
         }
     }
 
     fn pull(&mut self, decoder: &Decoder) -> Result<Option<RecordBatch>> {
-        let answer = self.ask(Message::new(channel::PULL))?;
+        let answer = self.ask(Message::new(channel::PULL), &[channel::CHUNK, channel::END_OF_INPUT])?;
         if answer.kind == channel::END_OF_INPUT {
             return Ok(None);
         }
@@ -118,7 +128,7 @@ impl Worker {
     fn emit(&mut self, layout: &Layout) -> Result<()> {
         let size = layout.packed_size();
         if !self.output_is_free || self.output.as_ref().is_none_or(|memory| memory.len() < size) {
-            self.ask(Message { number: size as u64, ..Message::new(channel::RESERVE) })?;
+            self.ask(Message { number: size as u64, ..Message::new(channel::RESERVE) }, &[channel::PROCEED])?;
         }
         layout.pack(self.output.as_mut().and_then(|memory| memory.get_mut(..size)).ok_or_else(too_small)?);
         self.output_is_free = false;
@@ -134,14 +144,19 @@ fn too_small() -> Error {
     Error::internal("a batch does not fit its shared memory")
 }
 
-fn run_task(worker: &Rc<RefCell<Worker>>, start: &Message, counts: &mut String) -> Result<()> {
-    let (channel::START, [code, task]) = (start.kind, &start.parts[..]) else {
-        return Err(Error::internal("a worker expected a task"));
+/// Returns the message that ends the task.
+fn run_task(worker: &Rc<RefCell<Worker>>, code: &[u8], task: &[u8]) -> Message {
+    let failed = |counts: String, error: Error| Message {
+        parts: vec![counts.into(), error.to_string().into()],
+        ..Message::new(channel::FAILED)
     };
     let puller = worker.clone();
     // SAFETY: an executor starts workers from the executable of the driver that sent the function, or else tells
     // them that they were built separately. The driver sends them only functions that are in its executable.
-    let mut run = unsafe { Run::start(code, task, move |decoder| puller.borrow_mut().pull(decoder)) }?;
+    let mut run = match unsafe { Run::start(code, task, move |decoder| puller.borrow_mut().pull(decoder)) } {
+        Ok(run) => run,
+        Err(error) => return failed(String::new(), error),
+    };
     let mut emit_all = || {
         while let Some(layout) = run.next()? {
             worker.borrow_mut().emit(&layout)?;
@@ -149,9 +164,10 @@ fn run_task(worker: &Rc<RefCell<Worker>>, start: &Message, counts: &mut String) 
         Ok(())
     };
     // A task that stops the function early succeeds, so its counts matter after an error too.
-    let outcome = emit_all();
-    *counts = run.finish();
-    outcome
+    match (emit_all(), run.finish()) {
+        (Ok(()), counts) => Message { parts: vec![counts.into()], ..Message::new(channel::DONE) },
+        (Err(error), counts) => failed(counts, error),
+    }
 }
 
 fn map_shared(path: &[u8]) -> io::Result<MmapMut> {

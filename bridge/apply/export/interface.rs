@@ -73,7 +73,8 @@ pub struct Bytes<'a> {
 
 impl<'a> Bytes<'a> {
     pub fn new(bytes: &'a (impl AsRef<[u8]> + ?Sized)) -> Bytes<'a> {
-        Bytes { start: bytes.as_ref().as_ptr(), length: bytes.as_ref().len(), lifetime: PhantomData }
+        let bytes = bytes.as_ref();
+        Bytes { start: bytes.as_ptr(), length: bytes.len(), lifetime: PhantomData }
     }
 
     pub fn get(self) -> &'a [u8] {

@@ -3,6 +3,8 @@
 mod functions;
 pub(super) mod interface;
 mod serve;
+#[cfg(all(test, feature = "host"))]
+mod tests;
 
 pub use functions::{Export, OutputSchema};
 #[doc(hidden)]

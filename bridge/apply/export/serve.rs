@@ -7,20 +7,17 @@ use std::{
     sync::Arc,
 };
 
-use arrow_array::{RecordBatch, ffi::FFI_ArrowSchema};
+use arrow_array::ffi::FFI_ArrowSchema;
 use arrow_schema::Schema;
 
 use super::{
     functions::Export,
     interface::{self, Bytes, Call, Interface, Status, Stream},
 };
-use crate::{
-    apply::{
-        FunctionResult, Partition, Task,
-        guard::{Guarded, contain},
-        handles,
-    },
-    error::Result,
+use crate::apply::{
+    FunctionResult, Partition, Task,
+    guard::{Guarded, contain},
+    handles,
 };
 
 /// Implemented by `export!`.
@@ -64,19 +61,13 @@ extern "C" fn start<P: Exports>(call: &Call, mut input: Stream) -> Stream {
         Ok(Running { function, _report: Report { task, count: call.count } })
     };
     let mut running = contain(begin);
-    Stream::new(move || running.as_mut().map_err(|error| error.clone())?.next())
+    Stream::new(move || running.as_mut().map_err(|error| error.clone())?.function.next())
 }
 
 struct Running {
     function: Guarded,
     /// After `function`, which may count while it is dropped.
     _report: Report,
-}
-
-impl Running {
-    fn next(&mut self) -> Result<Option<RecordBatch>> {
-        self.function.next()
-    }
 }
 
 struct Report {

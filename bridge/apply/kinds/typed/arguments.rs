@@ -7,7 +7,8 @@ use arrow_array::{
 use arrow_schema::{DataType, TimeUnit};
 use chrono::{DateTime, NaiveDate, NaiveDateTime, TimeDelta, Utc};
 
-use super::{FixedDecimal, Outcome, decimal_type};
+use super::decimal_type;
+use crate::{apply::FunctionResult, decimal::FixedDecimal};
 
 /// A type that a typed function can take. The manual's page on UDFs lists them.
 #[diagnostic::on_unimplemented(
@@ -24,23 +25,23 @@ pub trait UdfArgument: 'static {
     fn data_type() -> DataType;
 
     #[doc(hidden)]
-    fn column(array: &ArrayRef) -> Outcome<Self::Column>;
+    fn column(array: &ArrayRef) -> FunctionResult<Self::Column>;
 
     /// `None` for a null that this type cannot hold.
     #[doc(hidden)]
-    fn read(column: &Self::Column, row: usize) -> Outcome<Option<Self::Item<'_>>>;
+    fn read(column: &Self::Column, row: usize) -> FunctionResult<Option<Self::Item<'_>>>;
 }
 
-fn downcast<T: Array + Clone + 'static>(array: &ArrayRef) -> Outcome<T> {
+fn downcast<T: Array + Clone + 'static>(array: &ArrayRef) -> FunctionResult<T> {
     let unexpected = || format!("an argument has the unexpected type {}", array.data_type());
     Ok(array.as_any().downcast_ref::<T>().ok_or_else(unexpected)?.clone())
 }
 
-fn in_range<T>(converted: Option<T>, raw: impl std::fmt::Display, unit: &str) -> Outcome<T> {
+fn in_range<T>(converted: Option<T>, raw: impl std::fmt::Display, unit: &str) -> FunctionResult<T> {
     Ok(converted.ok_or_else(|| format!("{raw} {unit} from 1970 is outside chrono's range"))?)
 }
 
-fn instant(micros: i64) -> Outcome<DateTime<Utc>> {
+fn instant(micros: i64) -> FunctionResult<DateTime<Utc>> {
     in_range(DateTime::from_timestamp_micros(micros), micros, "microseconds")
 }
 
@@ -54,12 +55,12 @@ macro_rules! arguments {
                 $data_type
             }
 
-            fn column(array: &ArrayRef) -> Outcome<$array> {
+            fn column(array: &ArrayRef) -> FunctionResult<$array> {
                 downcast(array)
             }
 
             #[inline]
-            fn read(column: &$array, row: usize) -> Outcome<Option<Self::Item<'_>>> {
+            fn read(column: &$array, row: usize) -> FunctionResult<Option<Self::Item<'_>>> {
                 if column.is_null(row) {
                     return Ok(None);
                 }
@@ -102,12 +103,12 @@ impl<T: UdfArgument> UdfArgument for Option<T> {
         T::data_type()
     }
 
-    fn column(array: &ArrayRef) -> Outcome<T::Column> {
+    fn column(array: &ArrayRef) -> FunctionResult<T::Column> {
         T::column(array)
     }
 
     #[inline]
-    fn read(column: &T::Column, row: usize) -> Outcome<Option<Self::Item<'_>>> {
+    fn read(column: &T::Column, row: usize) -> FunctionResult<Option<Self::Item<'_>>> {
         T::read(column, row).map(Some)
     }
 }
@@ -120,13 +121,13 @@ impl<T: UdfArgument> UdfArgument for Vec<T> {
         DataType::new_list(T::data_type(), true)
     }
 
-    fn column(array: &ArrayRef) -> Outcome<Self::Column> {
+    fn column(array: &ArrayRef) -> FunctionResult<Self::Column> {
         let lists: ListArray = downcast(array)?;
         let elements = T::column(lists.values())?;
         Ok((lists, elements))
     }
 
-    fn read((lists, elements): &Self::Column, row: usize) -> Outcome<Option<Self::Item<'_>>> {
+    fn read((lists, elements): &Self::Column, row: usize) -> FunctionResult<Option<Self::Item<'_>>> {
         let element = |index| {
             let null = "an array argument has a null element; take it as a Vec<Option<_>>";
             Ok(T::read(elements, index as usize)?.ok_or(null)?)

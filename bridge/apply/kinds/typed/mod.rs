@@ -11,9 +11,7 @@ pub use arguments::UdfArgument;
 pub use results::UdfResult;
 pub use row_fn::{RowFn, WithContext, WithState};
 
-use crate::decimal::FixedDecimal;
-
-type Outcome<T> = Result<T, Box<dyn std::error::Error + Send + Sync>>;
+use crate::{apply::FunctionResult, decimal::FixedDecimal};
 
 fn decimal_type<const PRECISION: u8, const SCALE: u8>() -> DataType {
     let () = FixedDecimal::<PRECISION, SCALE>::VALID;
@@ -26,7 +24,7 @@ pub fn result_type<A, C, F: RowFn<A, C, Output: UdfResult>>() -> DataType {
 }
 
 /// One result for each row. It is null where an argument that is no `Option` is null.
-pub fn apply<A, C, F>(function: &F, context: &C, arguments: &RecordBatch) -> Outcome<ArrayRef>
+pub fn apply<A, C, F>(function: &F, context: &C, arguments: &RecordBatch) -> FunctionResult<ArrayRef>
 where
     F: RowFn<A, C, Output: UdfResult>,
 {

@@ -1,6 +1,6 @@
 //! Builds arrays out of Rust values.
 
-use std::{error::Error, sync::Arc};
+use std::sync::Arc;
 
 use arrow_array::{
     ArrayRef, LargeListArray, StructArray,
@@ -11,7 +11,11 @@ use arrow_buffer::{NullBufferBuilder, OffsetBuffer};
 use arrow_schema::{DataType, Field, Fields, TimeUnit};
 use chrono::{DateTime, NaiveDate, NaiveDateTime, TimeDelta, TimeZone};
 
-use super::{FixedDecimal, Outcome, decimal_type};
+use super::decimal_type;
+use crate::{
+    apply::{FunctionError, FunctionResult},
+    decimal::FixedDecimal,
+};
 
 /// A type that a typed function can return. The manual's page on UDFs lists them.
 #[diagnostic::on_unimplemented(
@@ -29,21 +33,21 @@ pub trait UdfResult {
     fn builder(rows: usize) -> Self::Builder;
 
     #[doc(hidden)]
-    fn append(self, builder: &mut Self::Builder) -> Outcome<()>;
+    fn append(self, builder: &mut Self::Builder) -> FunctionResult<()>;
 
     #[doc(hidden)]
     fn append_null(builder: &mut Self::Builder);
 
     #[doc(hidden)]
-    fn finish(builder: Self::Builder) -> Outcome<ArrayRef>;
+    fn finish(builder: Self::Builder) -> FunctionResult<ArrayRef>;
 }
 
-fn whole_micros(micros: Option<i64>, nanos: i64, value: impl std::fmt::Debug) -> Outcome<i64> {
+fn whole_micros(micros: Option<i64>, nanos: i64, value: impl std::fmt::Debug) -> FunctionResult<i64> {
     let unfit = || format!("its result {value:?} is not a whole number of microseconds that fits in 64 bits");
     Ok(micros.filter(|_| nanos % 1000 == 0).ok_or_else(unfit)?)
 }
 
-fn micros_of<Zone: TimeZone>(time: DateTime<Zone>) -> Outcome<i64> {
+fn micros_of<Zone: TimeZone>(time: DateTime<Zone>) -> FunctionResult<i64> {
     whole_micros(Some(time.timestamp_micros()), time.timestamp_subsec_nanos().into(), time)
 }
 
@@ -61,7 +65,7 @@ macro_rules! result {
             }
 
             #[inline]
-            fn append(self, builder: &mut $builder) -> Outcome<()> {
+            fn append(self, builder: &mut $builder) -> FunctionResult<()> {
                 let $value = self;
                 builder.append_value($stored);
                 Ok(())
@@ -72,7 +76,7 @@ macro_rules! result {
                 builder.append_null();
             }
 
-            fn finish(mut builder: $builder) -> Outcome<ArrayRef> {
+            fn finish(mut builder: $builder) -> FunctionResult<ArrayRef> {
                 Ok(Arc::new(builder.finish()))
             }
         }
@@ -140,7 +144,7 @@ macro_rules! wrapper {
             }
 
             #[inline]
-            fn append(self, $builder: &mut T::Builder) -> Outcome<()> {
+            fn append(self, $builder: &mut T::Builder) -> FunctionResult<()> {
                 let $value = self;
                 $append
             }
@@ -149,7 +153,7 @@ macro_rules! wrapper {
                 T::append_null(builder);
             }
 
-            fn finish(builder: T::Builder) -> Outcome<ArrayRef> {
+            fn finish(builder: T::Builder) -> FunctionResult<ArrayRef> {
                 T::finish(builder)
             }
         }
@@ -163,7 +167,7 @@ wrapper!([T: UdfResult] Option<T>, |value, builder| match value {
         Ok(())
     }
 });
-wrapper!([T: UdfResult, E: Into<Box<dyn Error + Send + Sync>>] Result<T, E>, |value, builder| {
+wrapper!([T: UdfResult, E: Into<FunctionError>] Result<T, E>, |value, builder| {
     value.map_err(Into::into)?.append(builder)
 });
 
@@ -179,7 +183,7 @@ impl<T: UdfResult> UdfResult for Vec<T> {
         (Vec::with_capacity(rows), NullBufferBuilder::new(rows), T::builder(rows))
     }
 
-    fn append(self, (lengths, nulls, elements): &mut Self::Builder) -> Outcome<()> {
+    fn append(self, (lengths, nulls, elements): &mut Self::Builder) -> FunctionResult<()> {
         lengths.push(self.len());
         nulls.append_non_null();
         self.into_iter().try_for_each(|element| element.append(elements))
@@ -190,7 +194,7 @@ impl<T: UdfResult> UdfResult for Vec<T> {
         nulls.append_null();
     }
 
-    fn finish((lengths, mut nulls, elements): Self::Builder) -> Outcome<ArrayRef> {
+    fn finish((lengths, mut nulls, elements): Self::Builder) -> FunctionResult<ArrayRef> {
         let (field, offsets) =
             (Field::new_list_field(T::data_type(), true), OffsetBuffer::from_lengths(lengths));
         Ok(Arc::new(LargeListArray::try_new(field.into(), offsets, T::finish(elements)?, nulls.finish())?))
@@ -223,7 +227,7 @@ macro_rules! tuples {
                 (NullBufferBuilder::new(rows), ($($type::builder(rows),)*))
             }
 
-            fn append(self, (nulls, fields): &mut Self::Builder) -> Outcome<()> {
+            fn append(self, (nulls, fields): &mut Self::Builder) -> FunctionResult<()> {
                 nulls.append_non_null();
                 $(self.$index.append(&mut fields.$index)?;)*
                 Ok(())
@@ -234,7 +238,7 @@ macro_rules! tuples {
                 $($type::append_null(&mut fields.$index);)*
             }
 
-            fn finish((mut nulls, fields): Self::Builder) -> Outcome<ArrayRef> {
+            fn finish((mut nulls, fields): Self::Builder) -> FunctionResult<ArrayRef> {
                 let arrays = vec![$($type::finish(fields.$index)?),*];
                 let fields = tuple_fields(&[$($type::data_type()),*]);
                 Ok(Arc::new(StructArray::try_new(fields, arrays, nulls.finish())?))

@@ -3,7 +3,8 @@
 use arrow_array::ArrayRef;
 use arrow_schema::DataType;
 
-use super::{Outcome, UdfArgument};
+use super::UdfArgument;
+use crate::apply::FunctionResult;
 
 /// Marks a [`RowFn`] whose first parameter is `&C`.
 #[derive(Debug)]
@@ -31,7 +32,7 @@ pub trait RowFn<Arguments, Context = (), State = ()>: Copy + Send + Sync + 'stat
     fn argument_types() -> Vec<DataType>;
 
     #[doc(hidden)]
-    fn columns(arrays: &[ArrayRef]) -> Outcome<Self::Columns>;
+    fn columns(arrays: &[ArrayRef]) -> FunctionResult<Self::Columns>;
 
     /// `None`, without a call, if an argument that is no `Option` is null.
     #[doc(hidden)]
@@ -41,7 +42,7 @@ pub trait RowFn<Arguments, Context = (), State = ()>: Copy + Send + Sync + 'stat
         state: &mut State,
         columns: &Self::Columns,
         row: usize,
-    ) -> Outcome<Option<Self::Output>>;
+    ) -> FunctionResult<Option<Self::Output>>;
 }
 
 macro_rules! row_fn {
@@ -62,7 +63,7 @@ macro_rules! row_fn {
                 vec![$($type::data_type()),*]
             }
 
-            fn columns(arrays: &[ArrayRef]) -> Outcome<Self::Columns> {
+            fn columns(arrays: &[ArrayRef]) -> FunctionResult<Self::Columns> {
                 let [$($value),*] = arrays else { return Err("it got the wrong number of arguments".into()) };
                 Ok(($($type::column($value)?,)*))
             }
@@ -74,7 +75,7 @@ macro_rules! row_fn {
                 $s: &mut $state,
                 ($($value,)*): &Self::Columns,
                 _row: usize,
-            ) -> Outcome<Option<R>> {
+            ) -> FunctionResult<Option<R>> {
                 // A direct call would be ambiguous between the two bounds.
                 fn only<R, $($generic,)* $($type),*>(
                     function: impl Fn($($leading,)* $($type),*) -> R,
