@@ -7,14 +7,18 @@ mod entry;
 use std::{
     collections::BTreeMap,
     ffi::OsString,
-    fmt::Write,
     fs::{self, File},
     os::unix::process::CommandExt,
     path::{self, Path, PathBuf},
     process::{Command, Stdio},
 };
 
-use super::{handle::Submitted, record::Record, results::RESULTS_VARIABLE};
+use super::{
+    handle::Submitted,
+    record::Record,
+    results::RESULTS_VARIABLE,
+    settings::{effective, properties, take_option, take_properties_file},
+};
 use crate::{
     error::{Error, IoContext, Result},
     launch::{self, Request, SUBMITTED_VARIABLE},
@@ -47,6 +51,19 @@ pub(super) struct Site {
     pub original: Option<PathBuf>,
 }
 
+impl Site {
+    pub fn is_in_cluster_mode(&self, request: &Request) -> Result<bool> {
+        let mode = effective(request, &self.defaults, "--deploy-mode", "spark.submit.deployMode");
+        match mode.as_ref().or(self.environment.get("DEPLOY_MODE")).map(|mode| mode.trim()) {
+            None | Some("client") => Ok(false),
+            Some("cluster") => Ok(true),
+            Some(other) => {
+                Err(Error::InvalidArgument(format!("the deploy mode must be client or cluster, not {other}")))
+            }
+        }
+    }
+}
+
 pub(super) fn new_record(request: &Request, application: &Application) -> Result<Record> {
     application.check_files()?;
     Submitted::delete_expired();
@@ -58,13 +75,10 @@ pub(super) fn new_record(request: &Request, application: &Application) -> Result
 
 fn start(request: &Request, application: &Application, record: &Record) -> Result<()> {
     let (home, environment) = launch::locate(request)?;
-    let defaults = match take_option(&mut request.submit_args.clone(), "--properties-file") {
-        Some(file) => fs::read_to_string(&file).doing(|| format!("read {file}"))?,
-        None => {
-            let folder = environment.get("SPARK_CONF_DIR").map_or("", String::as_str);
-            fs::read_to_string(Path::new(folder).join("spark-defaults.conf")).unwrap_or_default()
-        }
-    };
+    let defaults = take_properties_file(&mut request.submit_args.clone())?.unwrap_or_else(|| {
+        let folder = environment.get("SPARK_CONF_DIR").map_or("", String::as_str);
+        fs::read_to_string(Path::new(folder).join("spark-defaults.conf")).unwrap_or_default()
+    });
     let mut application = application.clone();
     // A name that starts with a dash or has no slash would be taken for an option, or be looked for on PATH.
     if application.file.exists() {
@@ -94,22 +108,13 @@ pub(super) fn supervised(
     let Site { home, environment, defaults, directory, original } = site;
     let mut options = request.submit_args.clone();
     take_option(&mut options, "--properties-file");
-    let setting = |option, key| effective(request, defaults, option, key);
-    let master = setting("--master", "spark.master").or_else(|| environment.get("MASTER").cloned());
-    let mode = setting("--deploy-mode", "spark.submit.deployMode");
-    let in_cluster = match mode.as_ref().or(environment.get("DEPLOY_MODE")).map(|mode| mode.trim()) {
-        None | Some("client") => false,
-        Some("cluster") => {
-            let file = original.as_ref().unwrap_or(&application.file).clone();
-            cluster::check(request, &Application { file, ..application.clone() }, master.as_deref())
-                .map(|()| true)?
-        }
-        Some(other) => {
-            return Err(Error::InvalidArgument(format!(
-                "the deploy mode must be client or cluster, not {other}"
-            )));
-        }
-    };
+    let master = effective(request, defaults, "--master", "spark.master")
+        .or_else(|| environment.get("MASTER").cloned());
+    let in_cluster = site.is_in_cluster_mode(request)?;
+    if in_cluster {
+        let file = original.as_ref().unwrap_or(&application.file).clone();
+        cluster::check(request, &Application { file, ..application.clone() }, master.as_deref())?;
+    }
     let mut command = Command::new("sh");
     command.args(["-c", include_str!("supervise.sh"), "sparkbridge-job"]).arg(directory);
     command.envs(environment).env(RESULTS_VARIABLE, directory.join("results")).env_remove(SUBMITTED_VARIABLE);
@@ -164,15 +169,6 @@ fn absolute(file: &Path) -> Result<OsString> {
     path::absolute(file).map(Into::into).doing(|| format!("find {}", file.display()))
 }
 
-/// Removes an option from spark-submit's arguments, and returns its value.
-pub(super) fn take_option(arguments: &mut Vec<String>, name: &str) -> Option<String> {
-    let position = arguments.iter().position(|word| word.split('=').next() == Some(name))?;
-    match arguments.remove(position).split_once('=') {
-        Some((_, value)) => Some(value.to_owned()),
-        None => (position < arguments.len()).then(|| arguments.remove(position)),
-    }
-}
-
 /// What stock Spark needs in order to find the tables that a sparkbridge session with these settings would.
 fn stock_settings(request: &Request) -> Result<BTreeMap<String, String>> {
     if request.config.contains_key("spark.sparkbridge.warehouse") {
@@ -185,39 +181,4 @@ fn stock_settings(request: &Request) -> Result<BTreeMap<String, String>> {
         [("spark.sql.catalogImplementation", "hive"), ("spark.hadoop.hive.metastore.uris", uris)]
     });
     Ok(settings.map(|(key, value)| (key.to_owned(), value.to_owned())).collect())
-}
-
-/// A setting's value, from spark-submit's option for it, or else as a property.
-pub(super) fn effective(request: &Request, defaults: &str, option: &str, key: &str) -> Option<String> {
-    let in_arguments = take_option(&mut request.submit_args.clone(), option).or_else(|| {
-        request
-            .submit_args
-            .iter()
-            .rev()
-            .find_map(|word| Some(word.split_once(&format!("{key}="))?.1.to_owned()))
-    });
-    let in_defaults = || {
-        let value = defaults
-            .lines()
-            .rev()
-            .find_map(|line| line.trim().strip_prefix(key)?.strip_prefix([' ', '\t', '=', ':']));
-        value.map(|value| value.trim_start_matches([' ', '\t', '=']).to_owned())
-    };
-    in_arguments.or_else(|| request.config.get(key).cloned()).or_else(in_defaults)
-}
-
-/// In the syntax of `java.util.Properties`, with everything that it could misread escaped.
-fn properties(settings: &BTreeMap<String, String>) -> String {
-    let escape = |text: &str| {
-        text.encode_utf16().fold(String::new(), |mut escaped, unit| {
-            let _ = match u8::try_from(unit) {
-                Ok(byte) if byte.is_ascii_alphanumeric() || b"._-/".contains(&byte) => {
-                    write!(escaped, "{}", byte as char)
-                }
-                _ => write!(escaped, "\\u{unit:04x}"),
-            };
-            escaped
-        })
-    };
-    settings.iter().map(|(key, value)| format!("{}={}\n", escape(key), escape(value))).collect()
 }

@@ -1,8 +1,7 @@
 //! A submitted application's handle.
 
 use std::{
-    fmt,
-    fs::{self, File, TryLockError},
+    fs::{self, File},
     io::{self, Read, Seek, SeekFrom},
     path::PathBuf,
     sync::atomic::{AtomicBool, Ordering},
@@ -14,44 +13,19 @@ use chrono::{DateTime, Utc};
 use serde::de::DeserializeOwned;
 
 use super::{
-    edge::{Remote, is_passing},
+    edge::Remote,
     output::LiveOutput,
     record::Record,
     results,
+    status::{ApplicationStatus, POLL_PERIOD, awaited_status, exit_code, status},
 };
 use crate::{
     error::{Error, IoContext, Result},
-    sql::interop::application::failure,
+    sql::interop::failure,
 };
 
-pub(super) const POLL_PERIOD: Duration = Duration::from_millis(50);
 const EXPIRY: Duration = Duration::from_secs(7 * 24 * 3600);
 const SEARCHED_OUTPUT_BYTES: u64 = 256 << 10;
-
-/// Where a submitted application stands.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum ApplicationStatus {
-    /// It has not ended.
-    Running,
-    /// It ended with status zero.
-    Succeeded,
-    /// It ended with this status.
-    Failed(i32),
-    /// It ended because it was cancelled.
-    Cancelled,
-    /// It is gone and left no status, as after the machine restarts.
-    Lost,
-}
-
-impl fmt::Display for ApplicationStatus {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            ApplicationStatus::Failed(code) => write!(f, "failed ({code})"),
-            plain => f.write_str(&format!("{plain:?}").to_lowercase()),
-        }
-    }
-}
 
 /// An application from [`SparkBuilder::submit`](crate::SparkBuilder::submit). Dropping the handle never stops it.
 ///
@@ -223,41 +197,4 @@ impl Drop for Submitted {
             let _ = self.record.delete();
         }
     }
-}
-
-fn exit_code(record: &Record) -> Option<i32> {
-    fs::read_to_string(record.path("exit")).ok()?.trim().parse().ok()
-}
-
-/// For whoever waits, a job whose edge node is out of reach for a while is still running.
-pub(super) fn awaited_status(record: &Record) -> Result<ApplicationStatus> {
-    status(record)
-        .or_else(|error| if is_passing(&error) { Ok(ApplicationStatus::Running) } else { Err(error) })
-}
-
-pub(super) fn status(record: &Record) -> Result<ApplicationStatus> {
-    if let Some(remote) = &record.edge
-        && remote.refresh(record)?
-    {
-        return Ok(ApplicationStatus::Running);
-    }
-    let asking = || format!("read the status of the job {}", record.id);
-    let is_supervised = match File::open(record.path("lock")).doing(asking)?.try_lock_shared() {
-        Err(TryLockError::WouldBlock) => true,
-        locked => locked.map(|()| false).map_err(io::Error::from).doing(asking)?,
-    };
-    // Read after the lock: the supervisor writes it before it lets go.
-    Ok(match exit_code(record) {
-        None if is_supervised => ApplicationStatus::Running,
-        Some(0) => ApplicationStatus::Succeeded,
-        _ if record.path("cancel").exists() && !record.path("in-cluster").exists() => {
-            ApplicationStatus::Cancelled
-        }
-        Some(code) => ApplicationStatus::Failed(code),
-        None => {
-            // It holds secrets.
-            let _ = fs::remove_file(record.path("settings"));
-            ApplicationStatus::Lost
-        }
-    })
 }

@@ -6,8 +6,11 @@ mod handle;
 mod output;
 mod record;
 mod results;
+mod settings;
+mod status;
 
 pub use edge::Edge;
-pub use handle::{ApplicationStatus, Submitted};
+pub use handle::Submitted;
 pub use output::LiveOutput;
 pub use results::{results_dir, save_result};
+pub use status::ApplicationStatus;

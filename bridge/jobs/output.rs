@@ -7,8 +7,8 @@ use std::{
 };
 
 use super::{
-    handle::{ApplicationStatus, POLL_PERIOD, awaited_status},
     record::Record,
+    status::{ApplicationStatus, POLL_PERIOD, awaited_status},
 };
 use crate::error::{IoContext, Result};
 

@@ -7,7 +7,10 @@ mod bridge;
 mod callback;
 mod exception;
 mod exit;
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+pub(crate) mod hosted;
 mod logs;
+mod marshal;
 mod object;
 mod threads;
 mod value;

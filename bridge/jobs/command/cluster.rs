@@ -2,7 +2,7 @@
 
 use std::{fs, path::Path, process::Command};
 
-use regex::bytes::Regex;
+use memchr::memmem;
 
 use crate::{
     error::{Error, IoContext, Result},
@@ -43,8 +43,7 @@ fn can_deploy_itself(program: &Path) -> Result<bool> {
         return Ok(false);
     }
     let content = fs::read(program).doing(|| format!("read {}", program.display()))?;
-    let marker = Regex::new(DEPLOY_VARIABLE).map_err(Error::internal)?;
-    Ok(content.starts_with(b"\x7fELF") && marker.is_match(&content))
+    Ok(content.starts_with(b"\x7fELF") && memmem::find(&content, DEPLOY_VARIABLE.as_bytes()).is_some())
 }
 
 /// The monitor's command, which spark-submit's arguments complete.

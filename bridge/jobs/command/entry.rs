@@ -5,21 +5,20 @@
 
 use std::{
     env,
-    ffi::{c_int, c_void},
+    ffi::c_int,
     fs,
     io::{self, Write},
-    mem::MaybeUninit,
     os::unix::{ffi::OsStringExt, process::CommandExt},
     path::{Path, PathBuf},
-    process, ptr,
-    sync::{Arc, OnceLock},
+    process,
+    sync::Arc,
 };
 
 use super::cluster::{self, DEPLOY_VARIABLE, HOSTED_VARIABLE, PACKAGE};
 use crate::{
     apply,
     error::{Error, IoContext, Result},
-    jvm::{self, Arguments, Callback, Registration, Value},
+    jvm::{self, Arguments, Callback, Registration, Value, hosted},
     launch::{self, Request},
 };
 
@@ -29,13 +28,6 @@ const REPLACE_PROCESS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/replace
 #[used]
 #[unsafe(link_section = ".init_array")]
 static ENTRY: extern "C" fn() = enter;
-
-static DRIVER_PROCESS: OnceLock<u32> = OnceLock::new();
-
-unsafe extern "C" {
-    /// Unlike `atexit`, it passes the status.
-    fn on_exit(handler: extern "C" fn(c_int, *mut c_void), argument: *mut c_void) -> c_int;
-}
 
 extern "C" fn enter() {
     let take = |name: &str| {
@@ -84,14 +76,7 @@ fn deploy(record: &Path) -> Result<()> {
 
 /// Returns once the manager has called for the application's `main`.
 fn host(bundle: &Path) -> Result<()> {
-    // SAFETY: `sigemptyset` fills the set before it is read. Ignoring SIGPIPE is what Rust's runtime does next.
-    unsafe {
-        // The mask is still that of the JVM thread that was replaced.
-        let mut none = MaybeUninit::uninit();
-        libc::sigemptyset(none.as_mut_ptr());
-        libc::pthread_sigmask(libc::SIG_SETMASK, none.as_ptr(), ptr::null_mut());
-        libc::signal(libc::SIGPIPE, libc::SIG_IGN);
-    }
+    hosted::reset_signals();
     let words = |name: &str| -> Result<Vec<String>> {
         let content = fs::read(bundle.join(name)).doing(|| format!("read the driver's {name}"))?;
         Ok(String::from_utf8_lossy(&content).split_terminator('\0').map(str::to_owned).collect())
@@ -105,20 +90,8 @@ fn host(bundle: &Path) -> Result<()> {
     let arguments = [process.id(), words("manager")?.into_iter().collect()];
     process.hand_over();
     jvm::shim("HostedDriver", "start", arguments)?;
-    DRIVER_PROCESS.get_or_init(process::id);
-    // SAFETY: the handler cannot unwind, and ignores its argument.
-    unsafe { on_exit(report_status, ptr::null_mut()) };
+    hosted::report_status_at_exit();
     Ok(())
-}
-
-/// Runs before the JVM's shutdown hooks, which were registered earlier.
-extern "C" fn report_status(status: c_int, _: *mut c_void) {
-    // A forked child has none of the JVM's threads.
-    if DRIVER_PROCESS.get() == Some(&process::id())
-        && let Err(error) = jvm::shim("HostedDriver", "finish", [i64::from(status & 0xff).into()])
-    {
-        let _ = writeln!(io::stderr(), "sparkbridge cannot report the program's status: {error}");
-    }
 }
 
 /// Ends the process for the cluster manager.

@@ -1,6 +1,6 @@
 //! Starts an application on an edge node, under the same supervisor as a local one.
 
-use std::{env, fs, path::Path, process::Command};
+use std::{env, fs, path::Path, process::Command, sync::Arc};
 
 use super::{
     Edge, Remote,
@@ -12,8 +12,9 @@ use super::{
 use crate::{
     error::{Error, IoContext, Result},
     jobs::{
-        command::{Site, effective, supervised, take_option},
+        command::{Site, supervised},
         record::Record,
+        settings::take_properties_file,
     },
     launch::{self, Request},
     sql::{Application, interop::application::Kind},
@@ -23,16 +24,14 @@ const SEPARATOR: &str = "sparkbridge-survey";
 
 /// A job whose files are on the node.
 pub(super) struct Staged {
-    link: std::sync::Arc<Link>,
+    link: Arc<Link>,
     remote: Remote,
     script: String,
 }
 
 impl Staged {
     pub fn new(edge: &Edge, mut request: Request, mut application: Application, id: &str) -> Result<Staged> {
-        let own_defaults = take_option(&mut request.submit_args, "--properties-file");
-        let own_defaults =
-            own_defaults.map(|file| fs::read_to_string(&file).doing(|| format!("read {file}")));
+        let own_defaults = take_properties_file(&mut request.submit_args)?;
         let origin = env::current_dir().unwrap_or_default().to_string_lossy().into_owned().into();
         let route = Route { destination: edge.destination.clone(), arguments: edge.ssh_args.clone(), origin };
         let link = Link::along(&route);
@@ -44,7 +43,7 @@ impl Staged {
         let job = format!("{root}/jobs/{id}");
         let (mut site, limits) = survey(&link, edge, &request, &job)?;
         if let Some(defaults) = own_defaults {
-            site.defaults = defaults?;
+            site.defaults = defaults;
         }
         check_deploy_mode(edge, &request, &application, &site)?;
         site.original = Some(application.file.clone());
@@ -118,9 +117,7 @@ fn survey(link: &Link, edge: &Edge, request: &Request, job: &str) -> Result<(Sit
 
 /// A program is its own monitor in cluster mode. Other applications need the shim, which only a program can compile.
 fn check_deploy_mode(edge: &Edge, request: &Request, application: &Application, site: &Site) -> Result<()> {
-    let mode = effective(request, &site.defaults, "--deploy-mode", "spark.submit.deployMode");
-    let refusal = if mode.as_ref().or(site.environment.get("DEPLOY_MODE")).is_none_or(|mode| mode == "client")
-    {
+    let refusal = if !site.is_in_cluster_mode(request)? {
         return Ok(());
     } else if application.kind != Kind::Program || !application.file.exists() {
         "through an edge node, only a Rust program on this machine can run in cluster mode; use client mode"

@@ -10,8 +10,8 @@ use std::{
 use super::{link::Link, shell::quote, text};
 use crate::{
     apply::{Package, write_bundle},
-    error::{IoContext, Result},
-    jobs::command::take_option,
+    error::{Error, IoContext, Result},
+    jobs::settings::{split_property, take_option},
     launch::Request,
     sql::{Application, interop::application::Kind},
 };
@@ -48,15 +48,7 @@ impl<'a> Uploads<'a> {
         {
             application.file = PathBuf::from(path);
         }
-        for (option, key) in LISTS {
-            if let Some(list) = take_option(&mut request.submit_args, option) {
-                request.submit_args.extend([option.to_owned(), self.copy_list(&list)?]);
-            }
-            if let Some(list) = request.config.get_mut(key) {
-                *list = self.copy_list(list)?;
-            }
-        }
-        Ok(())
+        replace_lists(request, |list| self.copy_list(list))
     }
 
     /// Gives the job a new working directory with these files in it.
@@ -114,7 +106,45 @@ impl<'a> Uploads<'a> {
     }
 }
 
+/// Replaces each of the [`LISTS`], wherever the request has it.
+fn replace_lists(request: &mut Request, mut replace: impl FnMut(&str) -> Result<String>) -> Result<()> {
+    for (option, key) in LISTS {
+        for word in &mut request.submit_args {
+            if let Some((before, list)) = split_property(word, key) {
+                *word = format!("{before}{}", replace(list)?);
+            }
+        }
+        if let Some(list) = take_option(&mut request.submit_args, option) {
+            request.submit_args.extend([option.to_owned(), replace(&list)?]);
+        }
+        if let Some(list) = request.config.get_mut(key) {
+            *list = replace(list)?;
+        }
+    }
+    Ok(())
+}
+
 fn file_name(file: &Path) -> Result<&str> {
-    let nameless = || crate::Error::InvalidArgument(format!("{} does not end in a name", file.display()));
+    let nameless = || Error::InvalidArgument(format!("{} does not end in a name", file.display()));
     text(file.file_name().ok_or_else(nameless)?)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_spelling_of_a_list_is_replaced_and_the_last_option_counts() {
+        let arguments =
+            "--jars a --conf spark.files=b --conf=spark.archives=c --conf spark.jars.packages=d --jars=e";
+        let mut request =
+            Request { submit_args: arguments.split(' ').map(str::to_owned).collect(), ..Request::default() };
+        request.config.insert("spark.submit.pyFiles".to_owned(), "f".to_owned());
+        replace_lists(&mut request, |list| Ok(list.to_uppercase())).unwrap();
+        assert_eq!(
+            request.submit_args.join(" "),
+            "--conf spark.files=B --conf=spark.archives=C --conf spark.jars.packages=d --jars E"
+        );
+        assert_eq!(request.config["spark.submit.pyFiles"], "F");
+    }
 }

@@ -1,6 +1,9 @@
 //! Runs an unedited job inside this session.
 
-use super::application::{Application, Kind, failure};
+use super::{
+    application::{Application, Kind},
+    failure,
+};
 use crate::{
     error::{Error, Result},
     jvm::{self, Arguments, Value},

@@ -6,9 +6,12 @@ use super::{object::Jvm, value::JavaObject};
 use crate::{
     args,
     error::{Error, Result},
+    launch::SHIM_PACKAGE,
 };
 
-const HANDOVER: &str = "org.apache.spark.sql.sparkbridge.Handover";
+fn handover() -> String {
+    format!("{SHIM_PACKAGE}.Handover")
+}
 
 fn failed(error: J4RsError) -> Error {
     Error::InvalidArgument(format!("j4rs: {error}"))
@@ -24,9 +27,9 @@ impl Jvm {
 
     /// The same object as a j4rs instance of its own class.
     pub fn to_j4rs(&self, j4rs: &j4rs::Jvm, object: &JavaObject) -> Result<Instance> {
-        let ticket: String = self.class(HANDOVER)?.call("leave", args![object])?.get()?;
+        let ticket: String = self.class(&handover())?.call("leave", args![object])?.get()?;
         let instance =
-            j4rs.invoke_static(HANDOVER, "take", &[InvocationArg::try_from(ticket).map_err(failed)?]);
+            j4rs.invoke_static(&handover(), "take", &[InvocationArg::try_from(ticket).map_err(failed)?]);
         j4rs.cast(&instance.map_err(failed)?, &object.class_name()?).map_err(failed)
     }
 
@@ -34,9 +37,9 @@ impl Jvm {
     pub fn from_j4rs(&self, j4rs: &j4rs::Jvm, instance: &Instance) -> Result<JavaObject> {
         let object = InvocationArg::from(j4rs.cast(instance, "java.lang.Object").map_err(failed)?);
         let ticket: String = j4rs
-            .invoke_static(HANDOVER, "leave", &[object])
+            .invoke_static(&handover(), "leave", &[object])
             .and_then(|ticket| j4rs.to_rust(ticket))
             .map_err(failed)?;
-        self.object(self.class(HANDOVER)?.call("take", args![ticket])?)
+        self.object(self.class(&handover())?.call("take", args![ticket])?)
     }
 }

@@ -3,6 +3,7 @@
 pub(crate) mod application;
 mod connect;
 mod convert;
+mod failure;
 mod guest;
 #[cfg(feature = "j4rs")]
 mod j4rs;
@@ -13,6 +14,7 @@ mod value;
 pub use application::Application;
 pub use connect::{ConnectOptions, ConnectServer};
 pub use convert::FromJava;
+pub(crate) use failure::failure;
 pub use guest::RunStatus;
 pub use object::{JavaClass, Jvm};
 pub use value::{JavaObject, JavaValue};
