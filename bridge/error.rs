@@ -1,6 +1,8 @@
 //! Every way a call can fail.
 
-use std::{fmt, io};
+use std::{fmt, io, sync::Arc};
+
+use arrow_schema::ArrowError;
 
 /// The result of a sparkbridge call.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -93,7 +95,7 @@ pub enum Error {
 
     /// An Arrow reader or kernel failed.
     #[error(transparent)]
-    Arrow(std::sync::Arc<arrow_schema::ArrowError>),
+    Arrow(Arc<ArrowError>),
 
     /// A file or process operation failed.
     #[error("{message}")]
@@ -129,6 +131,14 @@ impl Error {
 
     pub(crate) fn internal(fault: impl fmt::Display) -> Self {
         Error::Internal(fault.to_string())
+    }
+}
+
+impl From<ArrowError> for Error {
+    /// Recovers the error that a `BatchStream` wrapped.
+    fn from(error: ArrowError) -> Error {
+        let wrapped = std::error::Error::source(&error).and_then(|source| source.downcast_ref::<Error>());
+        wrapped.cloned().unwrap_or_else(|| Error::Arrow(Arc::new(error)))
     }
 }
 

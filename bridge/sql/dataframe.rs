@@ -95,7 +95,7 @@ impl DataFrame {
 
     /// The files that the frame reads, as far as its sources tell.
     pub fn input_files(&self) -> Result<Vec<String>> {
-        Vec::<Value>::try_from(self.call("inputFiles", [])?)?.into_iter().map(String::try_from).collect()
+        self.call("inputFiles", [])?.each(String::try_from)
     }
 
     /// How many partitions the rows are in. With adaptive execution, this runs every shuffle before the last stage.

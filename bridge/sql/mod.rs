@@ -11,6 +11,7 @@ pub(crate) mod interop;
 mod job;
 mod lossless_text;
 mod native;
+mod notebook;
 mod nulls;
 mod options;
 mod packages;

@@ -1,11 +1,10 @@
 //! The forms in which callers give data and schemas.
 
-use std::{marker::PhantomData, sync::Arc};
+use std::{collections::HashSet, marker::PhantomData, sync::Arc};
 
 use arrow::{
     array::{RecordBatch, RecordBatchReader},
-    datatypes::{Field, Schema, SchemaRef},
-    error::ArrowError,
+    datatypes::{Schema, SchemaRef},
 };
 use serde::{Deserialize, Serialize};
 
@@ -20,6 +19,13 @@ use crate::{
 pub trait IntoSchema {
     /// The schema in the Arrow types that Spark gives back.
     fn into_schema(self, spark: &Spark) -> Result<SchemaRef>;
+}
+
+impl Spark {
+    /// A schema as the shim takes it.
+    pub(super) fn schema_json(&self, schema: impl IntoSchema) -> Result<String> {
+        transfer::schema_to_json(&*schema.into_schema(self)?)
+    }
 }
 
 impl IntoSchema for &str {
@@ -66,12 +72,11 @@ impl<B: AsRef<[RecordBatch]>> IntoBatches<Vec<RecordBatch>> for B {
         let batches = self.as_ref().to_vec();
         let no_schema = "an empty list of batches has no schema; pass RecordBatch::new_empty(schema)";
         let first = batches.first().ok_or_else(|| Error::InvalidArgument(no_schema.to_owned()))?.schema();
-        let others: Vec<_> =
-            batches.iter().map(RecordBatch::schema_ref).filter(|schema| **schema != first).collect();
-        let nullable_elsewhere =
-            |name| others.iter().any(|schema| schema.field_with_name(name).is_ok_and(Field::is_nullable));
+        let others = batches.iter().map(RecordBatch::schema_ref).filter(|schema| **schema != first);
+        let nullable = others.flat_map(|schema| schema.fields()).filter(|field| field.is_nullable());
+        let nullable_elsewhere: HashSet<_> = nullable.map(|field| field.name().clone()).collect();
         let fields = first.fields().iter().map(|field| {
-            (**field).clone().with_nullable(field.is_nullable() || nullable_elsewhere(field.name()))
+            (**field).clone().with_nullable(field.is_nullable() || nullable_elsewhere.contains(field.name()))
         });
         Ok((Arc::new(Schema::new(fields.collect::<Vec<_>>())), batches.into_iter().map(Ok)))
     }
@@ -97,10 +102,25 @@ macro_rules! rows_in {
 
 rows_in!(Vec<T>, &Vec<T>, &[T], [T; N] where N, &[T; N] where N);
 
-impl From<ArrowError> for Error {
-    /// Recovers the error that a [`BatchStream`](crate::BatchStream) wrapped.
-    fn from(error: ArrowError) -> Error {
-        let wrapped = std::error::Error::source(&error).and_then(|source| source.downcast_ref::<Error>());
-        wrapped.cloned().unwrap_or_else(|| Error::Arrow(Arc::new(error)))
+#[cfg(test)]
+mod tests {
+    use arrow::datatypes::{DataType, Field};
+
+    use super::*;
+
+    #[test]
+    fn a_column_is_nullable_if_it_is_in_any_batch() {
+        let batch = |columns: [(&str, bool); 3]| {
+            let fields = columns.map(|(name, nullable)| Field::new(name, DataType::Int64, nullable));
+            RecordBatch::new_empty(Arc::new(Schema::new(fields.to_vec())))
+        };
+        let batches = vec![
+            batch([("a", true), ("b", false), ("c", false)]),
+            batch([("c", true), ("b", false), ("a", false)]),
+        ];
+        assert_eq!(
+            batches.into_batches().unwrap().0,
+            batch([("a", true), ("b", false), ("c", true)]).schema()
+        );
     }
 }

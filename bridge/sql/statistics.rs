@@ -46,8 +46,8 @@ impl DataFrame {
 
     /// Splits the rows at random, into one frame for each weight. Each row is in exactly one of them.
     pub fn random_split<const N: usize>(&self, weights: [f64; N], seed: i64) -> Result<[DataFrame; N]> {
-        let parts: Vec<Value> = self.call("randomSplit", [Value::bits(weights), seed.into()])?.try_into()?;
-        let parts = parts.into_iter().map(|part| self.derived(part)).collect::<Result<Vec<_>>>()?;
+        let parts =
+            self.call("randomSplit", [Value::bits(weights), seed.into()])?.each(|part| self.derived(part))?;
         parts.try_into().map_err(|_| Error::internal("a split has the wrong number of parts"))
     }
 

@@ -9,7 +9,6 @@ use super::{dataframe::DataFrame, sources::IntoSchema};
 use crate::{
     apply::{Function, FunctionResult, IntoBatch, Partition},
     error::Result,
-    transfer,
 };
 
 impl DataFrame {
@@ -96,7 +95,7 @@ impl DataFrame {
         schema: impl IntoSchema,
         function: Function,
     ) -> Result<DataFrame> {
-        let schema = transfer::schema_to_json(&*schema.into_schema(&self.spark)?)?;
+        let schema = self.spark.schema_json(schema)?;
         let function = self.spark.define(label(kind), &function, self.job.as_ref())?;
         self.derived(self.call_in("Steps", "mapPartitions", [function.into(), schema.into()])?)
     }

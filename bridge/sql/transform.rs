@@ -8,7 +8,6 @@ use super::{
 use crate::{
     error::{Error, Result},
     jvm::Value,
-    transfer,
 };
 
 pub(super) fn names(names: impl IntoIterator<Item = impl AsRef<str>>) -> Value {
@@ -82,7 +81,7 @@ impl DataFrame {
 
     /// Reorders, drops and casts columns, by name, to match `schema`. A nullable column that is missing is null.
     pub fn to(&self, schema: impl IntoSchema) -> Result<DataFrame> {
-        self.transform("to", [transfer::schema_to_json(&*schema.into_schema(&self.spark)?)?.into()])
+        self.transform("to", [self.spark.schema_json(schema)?.into()])
     }
 
     /// Renames every column, by position.

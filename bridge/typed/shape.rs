@@ -9,11 +9,14 @@ use super::{
     fault::{Fault, rust_name},
     trace::Record,
 };
-use crate::decimal::{Decimal, FixedDecimal, MAX_DIGITS};
-use crate::{error::Result, transfer};
+use crate::{
+    decimal::{Decimal, FixedDecimal, MAX_DIGITS},
+    error::Result,
+    transfer,
+};
 
 /// The column of a row that is a single value, as Spark names it.
-pub(super) const VALUE: &str = "value";
+const VALUE: &str = "value";
 pub(super) const FLATTENED: &str = "`#[serde(flatten)]` hides its fields";
 
 pub(super) struct Shape {

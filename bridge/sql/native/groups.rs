@@ -11,7 +11,6 @@ use crate::{
     error::Result,
     jvm::Value,
     sql::{dataframe::DataFrame, grouped::GroupedData, sources::IntoSchema, steps::label},
-    transfer,
 };
 
 /// Two grouped frames whose groups are paired by key, made by [`GroupedData::cogroup`].
@@ -114,7 +113,7 @@ fn apply(
 ) -> Result<DataFrame> {
     let (frame, keys) = first.frame_and_keys()?;
     let (other, other_keys) = second.map(GroupedData::frame_and_keys).transpose()?.unzip();
-    let schema = transfer::schema_to_json(&*schema.into_schema(&frame.spark)?)?;
+    let schema = frame.spark.schema_json(schema)?;
     let job = frame.job.as_ref().or_else(|| other?.job.as_ref());
     let function = frame.spark.define(label(method), function, job)?;
     let arguments =

@@ -9,6 +9,7 @@ mod udf;
 pub use groups::CoGroupedData;
 pub use scalar::IntoResultType;
 pub use udf::Udf;
+pub(super) use udf::signature;
 
 pub use crate::apply::kinds::{
     aggregate::Updated,

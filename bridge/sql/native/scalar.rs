@@ -4,7 +4,7 @@ use std::convert::identity;
 
 use arrow::{
     array::{ArrayRef, RecordBatch},
-    datatypes::{DataType, Field},
+    datatypes::{DataType, Field, Schema},
 };
 use serde::{Serialize, de::DeserializeOwned};
 
@@ -101,7 +101,7 @@ impl Spark {
             label: label("arrow_udf"),
             functions: vec![scalar::function(context, identity, function)?],
             arguments: arguments.into_schema(self)?.as_ref().clone(),
-            result: result.into_field(self)?.with_name(RESULT),
+            result: Schema::new(vec![result.into_field(self)?.with_name(RESULT)]),
             names: Vec::new(),
         };
         definition.define(self)

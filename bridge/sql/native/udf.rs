@@ -13,7 +13,6 @@ use crate::{
         job::Job,
         session::Spark,
     },
-    transfer,
 };
 
 /// A scalar, aggregate or table function, made by [`Spark::udf`], [`Spark::udaf`], [`Spark::udtf`] or their kin.
@@ -34,9 +33,17 @@ pub(super) struct Definition {
     pub label: String,
     pub functions: Vec<Function>,
     pub arguments: Schema,
-    pub result: Field,
+    /// One column, named [`RESULT`].
+    pub result: Schema,
     /// A table function's columns.
     pub names: Vec<String>,
+}
+
+/// The columns that a scalar function of these types is given, and the one that it returns.
+pub(in crate::sql) fn signature(arguments: &[DataType], result: &DataType) -> (Schema, Schema) {
+    let field = |name: &str, data_type: &DataType| Field::new(name, data_type.clone(), true);
+    let arguments = (1..).zip(arguments).map(|(number, data_type)| field(&format!("_{number}"), data_type));
+    (Schema::new(arguments.collect::<Vec<_>>()), Schema::new(vec![field(RESULT, result)]))
 }
 
 impl Definition {
@@ -47,10 +54,7 @@ impl Definition {
         arguments: &[DataType],
         result: &DataType,
     ) -> Definition {
-        let argument =
-            |(number, data_type): (u32, &DataType)| Field::new(format!("_{number}"), data_type.clone(), true);
-        let arguments = Schema::new((1..).zip(arguments).map(argument).collect::<Vec<_>>());
-        let result = Field::new(RESULT, result.clone(), true);
+        let (arguments, result) = signature(arguments, result);
         Definition { kind, label, functions, arguments, result, names: Vec::new() }
     }
 
@@ -61,12 +65,11 @@ impl Definition {
 
 impl Udf {
     fn new(spark: &Spark, definition: Arc<Definition>, deterministic: bool, job: Option<Job>) -> Result<Udf> {
-        let json = |schema: &Schema| transfer::schema_to_json(&*transfer::canonical_schema(schema)?);
         let define = |function| spark.define(definition.label.clone(), function, job.as_ref());
         let arguments = [
             definition.functions.iter().map(define).collect::<Result<Value>>()?,
-            json(&definition.arguments)?.into(),
-            json(&Schema::new(vec![definition.result.clone()]))?.into(),
+            spark.schema_json(&definition.arguments)?.into(),
+            spark.schema_json(&definition.result)?.into(),
             definition.names.iter().map(String::as_str).collect(),
             deterministic.into(),
         ];

@@ -8,16 +8,15 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use arrow::datatypes::{DataType, Field, Schema};
+use arrow::datatypes::Schema;
 use serde::Serialize;
 use zip::{CompressionMethod, ZipArchive, ZipWriter, write::SimpleFileOptions};
 
 use super::library::{Exported, Library};
 use crate::{
-    apply::{self, Code, Context, kinds::scalar::RESULT},
+    apply::{self, Code, Context},
     error::{Error, IoContext, Result},
-    sql::{Job, shipping::IN_SHARED_LIBRARY},
-    transfer,
+    sql::{Job, native::signature, shipping::IN_SHARED_LIBRARY},
 };
 
 /// Where the shim's `Jars` looks.
@@ -93,8 +92,7 @@ impl Library {
 }
 
 fn entries(library: &Library) -> Result<Vec<Entry>> {
-    let json = |schema: &Schema| transfer::schema_to_json(&*transfer::canonical_schema(schema)?);
-    let field = |name: String, data_type: &DataType| Field::new(name, data_type.clone(), true);
+    let json = |schema: &Schema| library.job.spark.schema_json(schema);
     let entry = |name: &String| {
         let (exported, function) = library.function(name, &())?;
         if !function.is_in_executable() {
@@ -103,10 +101,8 @@ fn entries(library: &Library) -> Result<Vec<Entry>> {
         let (arguments, output, deterministic) = match exported {
             Exported::Map { schema } => (None, json(schema)?, true),
             Exported::Udf { arguments, result, deterministic } => {
-                let arguments =
-                    (1..).zip(arguments).map(|(number, data_type)| field(format!("_{number}"), data_type));
-                let arguments = json(&Schema::new(arguments.collect::<Vec<_>>()))?;
-                (Some(arguments), json(&Schema::new(vec![field(RESULT.to_owned(), result)]))?, *deterministic)
+                let (arguments, result) = signature(arguments, result);
+                (Some(json(&arguments)?), json(&result)?, *deterministic)
             }
         };
         let (label, code) = (format!("{}::{name}", library.name()), Context::new(&Code::Inline(function))?);

@@ -54,14 +54,14 @@ impl DataFrameReader {
         }
         let format = self.format_for(&samples, &shape)?;
         if self.schema.is_some() {
-            return self.format(format).load(path);
+            return self.format(&format).load(path);
         }
         for (index, sample) in samples.iter().enumerate() {
             let other = (index > 0).then(|| Shape::of(sample, &self.options)).transpose()?;
             self.check_rows(sample, other.as_ref().unwrap_or(&shape), &shape)?;
             shape.rows.extend(other.into_iter().flat_map(|other| other.rows));
         }
-        self.read_cells(format, path.as_ref(), &samples, &shape)
+        self.read_cells(&format, path.as_ref(), &samples, &shape)
     }
 
     fn is_strict(&self) -> bool {

@@ -1,9 +1,7 @@
 //! Tells Spark's CSV reader how the sampled files are written.
 
 use super::{Sample, shape::Shape};
-use crate::{error::Result, sql::DataFrameReader};
-
-const ONE_COLUMN_FORMAT: &str = "org.apache.spark.sql.sparkbridge.OneColumnCsv";
+use crate::{error::Result, launch::SHIM_PACKAGE, sql::DataFrameReader};
 
 impl DataFrameReader {
     pub(super) fn set_dialect(&mut self, samples: &[Sample], shape: &Shape) {
@@ -31,7 +29,7 @@ impl DataFrameReader {
     }
 
     /// Spark's own reader skips empty lines, which in a file of one column are its nulls.
-    pub(super) fn format_for(&self, samples: &[Sample], shape: &Shape) -> Result<&'static str> {
+    pub(super) fn format_for(&self, samples: &[Sample], shape: &Shape) -> Result<String> {
         let choice = self.options.get("emptyRows");
         if let Some(other) = choice.filter(|choice| !["keep", "drop"].contains(choice)) {
             return Err(samples[0].refuse(1, format!("the option emptyRows is keep or drop, not {other}")));
@@ -40,7 +38,7 @@ impl DataFrameReader {
         let is_spaced_out = !shape.title.is_empty()
             || (shape.header.is_some() && samples.iter().any(|sample| sample.text.starts_with(['\n', '\r'])));
         if shape.width > 1 || is_spaced_out || choice == Some("drop") {
-            return Ok("csv");
+            return Ok("csv".to_owned());
         }
         for sample in samples.iter().filter(|sample| sample.is_whole && choice.is_none()) {
             let (lines, filled) = (sample.text.lines(), sample.text.trim_end_matches(['\n', '\r']).lines());
@@ -52,6 +50,6 @@ impl DataFrameReader {
                 ));
             }
         }
-        Ok(ONE_COLUMN_FORMAT)
+        Ok(format!("{SHIM_PACKAGE}.OneColumnCsv"))
     }
 }

@@ -32,13 +32,13 @@ impl DataFrameReader {
                     .try_for_each(|(index, line)| require_one_value(sample, index, line))?,
             }
         }
-        // Spark's own message does not say where.
         // Read whole, a file would be dropped whole.
         let hint = if self.options.is_true("multiLine") {
             ""
         } else {
             "; the option mode=DROPMALFORMED skips bad lines"
         };
+        // Spark's own message does not say where.
         let place = |sample: &Sample| {
             let fault = values(&sample.text)
                 .find_map(Result::err)

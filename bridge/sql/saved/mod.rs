@@ -42,10 +42,7 @@ impl Sample {
                 likely_separator: parts.take()?,
             })
         };
-        Vec::<Value>::try_from(spark.call_in("Samples", "take", [path, options.to_value()])?)?
-            .into_iter()
-            .map(read)
-            .collect()
+        spark.call_in("Samples", "take", [path, options.to_value()])?.each(read)
     }
 
     fn refuse(&self, line: u64, problem: impl std::fmt::Display) -> Error {

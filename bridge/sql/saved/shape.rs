@@ -32,7 +32,7 @@ pub(super) fn line_of(row: &StringRecord) -> u64 {
     row.position().map_or(1, csv::Position::line)
 }
 
-pub(super) fn is_blank(row: &StringRecord) -> bool {
+fn is_blank(row: &StringRecord) -> bool {
     filled(row) == 0
 }
 

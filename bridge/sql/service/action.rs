@@ -11,10 +11,10 @@ use std::{
     time::Instant,
 };
 
-use super::{
-    mailbox::{Mailbox, mailbox},
-    supervisor::{self, Event, Outcome, Settings, Supervisor},
-};
+use async_channel::Receiver;
+use futures_core::Stream;
+
+use super::supervisor::{self, Event, Outcome, Settings, Supervisor};
 use crate::{
     error::{Error, Result},
     jvm,
@@ -35,7 +35,7 @@ pub struct Action<T> {
 /// An [`Action`] that has begun. Await it or [wait](Self::wait) for it; dropping it cancels it.
 #[must_use = "dropping a running action cancels it"]
 pub struct RunningAction<T> {
-    outcome: Mailbox<Outcome<T>>,
+    outcome: Pin<Box<Receiver<Outcome<T>>>>,
     handle: CancelHandle,
 }
 
@@ -135,7 +135,7 @@ impl<T: Send + 'static> Action<T> {
 
     fn take_running(&mut self) -> RunningAction<T> {
         self.running.take().unwrap_or_else(|| {
-            let (post, outcome) = mailbox();
+            let (post, outcome) = async_channel::bounded(1);
             if let Some(mut supervisor) = self.waiting.take() {
                 let Settings { timeout, deadline, group, .. } = &mut supervisor.settings;
                 let timed_out = timeout.and_then(|limit| Instant::now().checked_add(limit));
@@ -143,15 +143,15 @@ impl<T: Send + 'static> Action<T> {
                 if let Some((group, _)) = group {
                     supervisor::join_group(group, &self.handle.0);
                 }
-                let post = Arc::new(post);
                 let reply = post.clone();
-                let report =
-                    move |outcome: Result<_>| _ = reply.send(outcome.unwrap_or_else(|error| Ok(Err(error))));
+                let report = move |outcome: Result<_>| {
+                    _ = reply.try_send(outcome.unwrap_or_else(|error| Ok(Err(error))))
+                };
                 if let Err(error) = jvm::spawn(|| Ok(supervisor.run()), report) {
-                    post.send(Ok(Err(error)));
+                    let _ = post.try_send(Ok(Err(error)));
                 }
             }
-            RunningAction { outcome, handle: self.handle.clone() }
+            RunningAction { outcome: Box::pin(outcome), handle: self.handle.clone() }
         })
     }
 }
@@ -167,8 +167,8 @@ impl<T: Send + 'static> Future for Action<T> {
 
 impl<T> RunningAction<T> {
     /// Blocks until it ends.
-    pub fn wait(mut self) -> Result<T> {
-        unpack(self.outcome.wait())
+    pub fn wait(self) -> Result<T> {
+        unpack(self.outcome.recv_blocking().ok())
     }
 
     /// The same as [`CancelHandle::cancel`].
@@ -181,7 +181,7 @@ impl<T> Future for RunningAction<T> {
     type Output = Result<T>;
 
     fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Result<T>> {
-        self.outcome.poll(context).map(unpack)
+        self.outcome.as_mut().poll_next(context).map(unpack)
     }
 }
 

@@ -7,11 +7,11 @@ use std::{
     vec,
 };
 
+use async_channel::Receiver;
 use futures_core::{FusedStream, Stream};
 
 use super::{
     action::{Action, CancelHandle, settings},
-    mailbox::{Mailbox, mailbox},
     supervisor::Settings,
 };
 use crate::{error::Result, sql::DataFrame};
@@ -24,7 +24,7 @@ pub struct AsyncStream<T> {
     /// Reads and converts batches. `None` once it has ended.
     reader: Option<Action<()>>,
     handle: CancelHandle,
-    chunks: Mailbox<Vec<T>>,
+    chunks: Pin<Box<Receiver<Vec<T>>>>,
     chunk: vec::IntoIter<T>,
 }
 
@@ -34,14 +34,14 @@ impl<T: Send + 'static> AsyncStream<T> {
         frame: DataFrame,
         open: impl FnOnce(&DataFrame) -> Result<Next> + Send + 'static,
     ) -> AsyncStream<T> {
-        let (post, chunks) = mailbox();
+        let (post, chunks) = async_channel::bounded(1);
         let reader = frame.action(move |frame| {
             let mut next = open(frame)?;
             loop {
                 let chunk = next()?;
                 // Rows that have already arrived would outlast a cancellation.
                 frame.spark.session.call("checkRunning", [])?;
-                if chunk.is_empty() || !post.send(chunk) {
+                if chunk.is_empty() || post.send_blocking(chunk).is_err() {
                     return Ok(());
                 }
             }
@@ -49,7 +49,7 @@ impl<T: Send + 'static> AsyncStream<T> {
         AsyncStream {
             handle: reader.cancel_handle(),
             reader: Some(reader),
-            chunks,
+            chunks: Box::pin(chunks),
             chunk: Vec::new().into_iter(),
         }
     }
@@ -85,14 +85,16 @@ impl<T: Send + 'static> Stream for AsyncStream<T> {
                 return Poll::Ready(Some(Ok(item)));
             }
             let Some(reader) = &mut stream.reader else { return Poll::Ready(None) };
-            if let Poll::Ready(Some(chunk)) = stream.chunks.poll(context) {
+            if let Poll::Ready(Some(chunk)) = stream.chunks.as_mut().poll_next(context) {
                 stream.chunk = chunk.into_iter();
                 continue;
             }
             let end = ready!(Pin::new(reader).poll(context));
+            // Frees a reader that outlived its cancellation.
+            stream.chunks.close();
             // The reader may have sent its last chunk since the look above.
-            let last = if let Poll::Ready(last) = stream.chunks.poll(context) { last } else { None };
-            (stream.reader, stream.chunks) = (None, mailbox().1);
+            let last = stream.chunks.try_recv().ok();
+            stream.reader = None;
             match end {
                 Ok(()) => stream.chunk = last.unwrap_or_default().into_iter(),
                 Err(error) => return Poll::Ready(Some(Err(error))),

@@ -4,7 +4,6 @@ mod action;
 mod async_calls;
 mod async_stream;
 mod health;
-mod mailbox;
 mod supervisor;
 
 pub use action::{Action, CancelHandle, RunningAction};

@@ -22,8 +22,7 @@ pub struct StreamingQuery {
 impl Spark {
     /// The streaming queries that are running, in any session of this context.
     pub fn streams(&self) -> Result<Vec<StreamingQuery>> {
-        let active: Vec<Value> = self.call_in("StreamWrites", "active", [])?.try_into()?;
-        active.into_iter().map(StreamingQuery::new).collect()
+        self.call_in("StreamWrites", "active", [])?.each(StreamingQuery::new)
     }
 }
 

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::{
     create::TableBuilder,
-    info::{ColumnInfo, DatabaseInfo, Described, FunctionInfo, PartitionInfo, TableInfo, each},
+    info::{ColumnInfo, DatabaseInfo, Described, FunctionInfo, PartitionInfo, TableInfo},
 };
 use crate::{
     error::Result,
@@ -40,7 +40,7 @@ impl Catalog {
 
     /// The catalogs' names. Spark lists a plugin only once it has been used.
     pub fn list_catalogs(&self) -> Result<Vec<String>> {
-        each(self.call("listCatalogs", [])?, String::try_from)
+        self.call("listCatalogs", [])?.each(String::try_from)
     }
 
     /// The database in which names are looked up.

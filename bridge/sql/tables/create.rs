@@ -11,7 +11,6 @@ use crate::{
         options::{Options, path_text},
         sources::IntoSchema,
     },
-    transfer,
 };
 
 /// Describes a new table, made by [`Catalog::create_table`].
@@ -44,8 +43,7 @@ impl TableBuilder {
 
     /// The columns. Without them, they are inferred from the files.
     pub fn schema(self, schema: impl IntoSchema) -> Self {
-        let schema = schema.into_schema(&self.catalog.spark);
-        TableBuilder { schema: Some(schema.and_then(|schema| transfer::schema_to_json(&schema))), ..self }
+        TableBuilder { schema: Some(self.catalog.spark.schema_json(schema)), ..self }
     }
 
     /// The table's comment.

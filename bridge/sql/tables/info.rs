@@ -106,12 +106,8 @@ pub(super) trait Described: Sized {
     }
 
     fn all(descriptions: Value) -> Result<Vec<Self>> {
-        each(descriptions, Self::one)
+        descriptions.each(Self::one)
     }
-}
-
-pub(super) fn each<T>(list: Value, read: fn(Value) -> Result<T>) -> Result<Vec<T>> {
-    Vec::<Value>::try_from(list)?.into_iter().map(read).collect()
 }
 
 /// Spark gives a missing comment as null or as empty text.
@@ -135,7 +131,7 @@ impl Described for TableInfo {
         Ok(TableInfo {
             name: fields.take()?,
             catalog: fields.take()?,
-            namespace: each(fields.take_value(), String::try_from)?,
+            namespace: fields.take_value().each(String::try_from)?,
             description: comment(fields)?,
             kind: match fields.take::<Option<String>>()?.as_deref() {
                 Some("MANAGED") => TableKind::Managed,
@@ -163,8 +159,8 @@ impl Described for ColumnInfo {
 
 impl Described for PartitionInfo {
     fn read(fields: &mut Arguments) -> Result<Self> {
-        let columns = each(fields.take_value(), String::try_from)?;
-        let values = each(fields.take_value(), TryInto::try_into)?;
+        let columns = fields.take_value().each(String::try_from)?;
+        let values = fields.take_value().each(TryInto::try_into)?;
         Ok(PartitionInfo { values: columns.into_iter().zip(values).collect(), location: fields.take()? })
     }
 }
@@ -174,7 +170,7 @@ impl Described for FunctionInfo {
         Ok(FunctionInfo {
             name: fields.take()?,
             catalog: fields.take()?,
-            namespace: each(fields.take_value(), String::try_from)?,
+            namespace: fields.take_value().each(String::try_from)?,
             description: comment(fields)?,
             class_name: fields.take()?,
             is_temporary: fields.take()?,
