@@ -180,6 +180,13 @@ fn deep_expressions_work_on_a_small_stack_up_to_the_limit() {
     std::thread::Builder::new().stack_size(256 << 10).spawn(check).unwrap().join().unwrap();
 }
 
+/// Walking the earlier operands again for each one would take minutes.
+#[test]
+fn a_session_decodes_a_long_list_of_operands_in_one_pass() {
+    let listed = spark().range(0..10).unwrap().filter(col("id").is_in(7..200_000_i64)).unwrap();
+    assert_eq!(rows(&listed), ["7", "8", "9"]);
+}
+
 #[test]
 fn functions_match_the_engines_registry() {
     let registry: BTreeSet<_> = rows(&sql("show system functions")).into_iter().collect();

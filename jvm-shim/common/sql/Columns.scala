@@ -26,8 +26,10 @@ object Columns {
     val stack = mutable.ArrayBuffer.empty[Column]
     Types.json.readTree(encoded(0).asInstanceOf[String]).forEach { step =>
       val count = step.get(1).intValue
-      val children = stack.takeRight(count).toList
-      stack.remove(stack.size - count, count)
+      val first = stack.size - count
+      // Scala 2.13's `takeRight` walks the whole buffer, which is quadratic for a long list of operands.
+      val children = List.tabulate(count)(index => stack(first + index))
+      stack.remove(first, count)
       stack += build(step.get(0).textValue, step.get(2), children, sources)
     }
     stack.toList
