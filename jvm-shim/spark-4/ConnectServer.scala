@@ -25,7 +25,7 @@ object ConnectServer {
   private var prepared = new java.lang.ref.WeakReference[Engine](null)
 
   private def service: AnyRef =
-    JavaObjects.require("org.apache.spark.sql.connect.service.SparkConnectService$").getField("MODULE$").get(null)
+    Reflection.scalaObject(JavaObjects.require("org.apache.spark.sql.connect.service.SparkConnectService$"))
 
   def start(session: Session, port: Long, chosenToken: String): AnyRef = synchronized {
     running.foreach(server => throw new RefusedException(s"this process already serves Spark Connect, on port ${server.port()}"))

@@ -1,20 +1,14 @@
 package org.apache.spark.sql.sparkbridge
 
-import java.io.File
-import java.nio.file.{Files, StandardCopyOption}
-import java.util.Collections
-
 import scala.collection.mutable
 
-import com.fasterxml.jackson.databind.{JsonNode, ObjectMapper}
-import org.apache.spark.SPARK_VERSION
+import com.fasterxml.jackson.databind.JsonNode
 import org.apache.spark.sql.SparkSessionExtensions
 import org.apache.spark.sql.catalyst.FunctionIdentifier
 import org.apache.spark.sql.catalyst.expressions.{Expression, ExpressionInfo, FunctionTableSubqueryArgumentExpression}
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan
 import org.apache.spark.sql.catalyst.types.DataTypeUtils
 import org.apache.spark.sql.internal.SQLConf
-import org.apache.spark.util.{ShutdownHookManager, Utils, VersionUtils}
 
 /** Gives an application with no Rust driver the functions in the jars that `sql/packages/jar.rs` wrote. */
 final class Extensions extends (SparkSessionExtensions => Unit) {
@@ -62,41 +56,5 @@ private final class JarFunction(index: JsonNode, entry: JsonNode) {
       val signature = Signature(Types.toJson(table.plan.schema), entry.get("output").asText)
       RustStep(function(), signature, table.plan.output, DataTypeUtils.toAttributes(output), table.plan)
     case _ => throw new RefusedException(s"$name takes one table and no clause, as in: SELECT * FROM $name(TABLE(a_view))")
-  }
-}
-
-object Jars {
-  private val Folder = "META-INF/sparkbridge"
-  private val roots = mutable.Set.empty[File]
-
-  private lazy val cleanUp = ShutdownHookManager.addShutdownHook { () =>
-    WorkerPool.shutDown()
-    synchronized(roots.foreach(JobDirectories.deleteAll))
-  }
-
-  def items(list: JsonNode): List[JsonNode] = List.tabulate(list.size)(list.get(_))
-
-  def indexes(): List[JsonNode] = {
-    val found = Collections.list(getClass.getClassLoader.getResources(s"$Folder/index.json"))
-    // A jar can be on the class path twice.
-    val indexes = List.tabulate(found.size)(index => Utils.tryWithResource(found.get(index).openStream())(new ObjectMapper().readTree(_))).distinct
-    for (written <- indexes.map(_.get("spark").asText) if VersionUtils.majorMinorVersion(written) != VersionUtils.majorMinorVersion(SPARK_VERSION)) {
-      throw new RefusedException(s"a sparkbridge jar was written with Spark $written, and this is $SPARK_VERSION; write it again with this Spark")
-    }
-    indexes
-  }
-
-  /** Puts a file where it would be had it been added to the context. */
-  def extract(name: String): Unit = synchronized {
-    val file = JobDirectories.bundle(name).getAbsoluteFile
-    if (!file.exists) {
-      require(cleanUp != null)
-      roots += file.getParentFile
-      file.getParentFile.mkdirs()
-      val partial = File.createTempFile(name, ".copy", file.getParentFile)
-      Utils.tryWithResource(getClass.getClassLoader.getResourceAsStream(s"$Folder/$name"))(Files.copy(_, partial.toPath, StandardCopyOption.REPLACE_EXISTING))
-      partial.setExecutable(true)
-      Files.move(partial.toPath, file.toPath, StandardCopyOption.ATOMIC_MOVE)
-    }
   }
 }

@@ -20,7 +20,7 @@ final class Neighbours(directory: File) {
 
   private def lockIn(folder: File) = new File(folder, "executor.lock").toPath
 
-  def clearDead(): Unit = for (other <- Option(own.getParentFile.listFiles).toList.flatMap(_.toList) if other != own) {
+  def clearDead(): Unit = for (other <- JobDirectories.list(own.getParentFile) if other != own) {
     Try(Utils.tryWithResource(FileChannel.open(lockIn(other), WRITE))(file => if (file.tryLock() != null) JobDirectories.deleteAll(other)))
   }
 }

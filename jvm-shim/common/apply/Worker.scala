@@ -21,6 +21,7 @@ final class Worker(val kind: WorkerKind, val scratch: File) {
   private val replies = new DataInputStream(process.getInputStream)
   val printed = new Printed(process.getErrorStream, kind.console)
   private var shouldDie: () => Boolean = () => false
+  private var killed = false
   /** The shipped things that its tasks have used, and whether each has been released since. */
   private val used = mutable.Map.empty[String, Boolean]
 
@@ -69,8 +70,6 @@ final class Worker(val kind: WorkerKind, val scratch: File) {
   def killIfDue(): Unit = synchronized(if (shouldDie()) kill())
 
   def isAlive: Boolean = synchronized(process.isAlive && !killed)
-
-  private var killed = false
 
   /** Ends the function's own children too. */
   def kill(): Unit = synchronized {

@@ -72,7 +72,7 @@ object SharedDirectory {
 }
 
 /** For a cluster that shares no file system with this machine. Its two paths are random, and so serve as passwords. */
-final class Server(conf: SparkConf, inbox: Inbox) extends Exchange {
+final class ExchangeServer(conf: SparkConf, inbox: Inbox) extends Exchange {
   private val host = conf.get("spark.sparkbridge.deploy.host", Utils.localHostName())
   private val server = HttpServer.create(new InetSocketAddress(host, conf.getInt("spark.sparkbridge.deploy.port", 0)), 0)
   server.setExecutor(Executors.newCachedThreadPool())
@@ -97,7 +97,7 @@ final class Server(conf: SparkConf, inbox: Inbox) extends Exchange {
   override def delete(): Unit = server.stop(0)
 }
 
-object Server {
+object ExchangeServer {
   private val PatienceMillis = 10000
 
   def connect(url: String): HttpURLConnection = {

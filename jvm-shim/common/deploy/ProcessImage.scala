@@ -12,44 +12,53 @@ import org.apache.spark.unsafe.Platform
  */
 object ProcessImage {
   val ReplacedProperty = "sparkbridge.hosted"
+  private val Nul = 0.toChar.toString
 
   /** `execve`, in `jvm/replace_process.rs`. It returns only an error's number. */
   @native def replace(path: Long, arguments: Long, environment: Long): Int
 
+  /** Ends only by throwing. */
   def becomeProgram(): Unit = {
     val program = Bundle.Unpacked.resolve("program").toFile.listFiles.head
     program.setExecutable(true)
-    val own = words(Paths.get("/proc/self/cmdline")).tail
-    val (options, managers) = own.span(word => word != ClusterDriver.YarnMain && word != ClusterDriver.StandaloneMain)
-    val list = Bundle.Unpacked.resolve("command")
-    val jvm = List(System.getProperty("java.home"), System.getProperty("java.class.path")).map(bytes)
-    Files.writeString(list, (jvm ++ (options :+ s"-D$ReplacedProperty=true")).mkString("", Nul, Nul), ISO_8859_1)
-    Files.writeString(Bundle.Unpacked.resolve("manager"), managers.mkString("", Nul, Nul), ISO_8859_1)
-
-    val libraries = Bundle.Unpacked.resolve("libraries").toString :: Option(System.getenv("LD_LIBRARY_PATH")).filter(_.nonEmpty).toList
-    val added = Map(
-      "SPARKBRIDGE_HOSTED" -> Bundle.Unpacked.toString, "LD_LIBRARY_PATH" -> libraries.mkString(":"),
-      Relay.ResultsVariable -> Paths.get(Relay.Results).toAbsolutePath.toString)
-    val environment = words(Paths.get("/proc/self/environ")).filterNot(entry => added.contains(entry.takeWhile(_ != '='))) ++
-      added.map { case (name, value) => bytes(s"$name=$value") }
-
+    saveOwnCommand()
     val platform = s"${System.getProperty("os.name")} on ${System.getProperty("os.arch")}"
     try System.load(Bundle.Unpacked.resolve("replace_process.so").toString)
     catch { case error: UnsatisfiedLinkError => throw new IOException(s"the program cannot run on the driver's machine, $platform", error) }
     val path = bytes(program.getPath)
-    val (arguments, variables) = (inC(path :: words(Bundle.Unpacked.resolve("arguments"))), inC(environment))
+    val (arguments, variables) = (inC(path :: readWords(Bundle.Unpacked.resolve("arguments"))), inC(programEnvironment))
     // Spark deletes its temporary directories in a hook. On YARN, another would end the application.
-    if (!ClusterDriver.isOnYarn) runShutdownHooks()
-    throw new IOException(s"the program cannot start on the driver's machine, $platform: error ${replace(inC(path), arguments, variables)}")
+    if (!ClusterDriver.isOnYarn) ShutdownHooks.run()
+    val errorNumber = replace(inC(path), arguments, variables)
+    throw new IOException(s"the program cannot start on the driver's machine, $platform: error $errorNumber")
   }
 
-  private val Nul = 0.toChar.toString
+  /** In two files: what starts this JVM, and the manager's main class with its arguments. */
+  private def saveOwnCommand(): Unit = {
+    val own = readWords(Paths.get("/proc/self/cmdline")).tail
+    val (options, manager) = own.span(word => word != ClusterDriver.YarnMain && word != ClusterDriver.StandaloneMain)
+    val jvm = List(System.getProperty("java.home"), System.getProperty("java.class.path")).map(bytes)
+    writeWords(Bundle.Unpacked.resolve("command"), jvm ++ options :+ s"-D$ReplacedProperty=true")
+    writeWords(Bundle.Unpacked.resolve("manager"), manager)
+  }
+
+  private def programEnvironment: List[String] = {
+    val libraries = Bundle.Unpacked.resolve("libraries").toString :: Option(System.getenv("LD_LIBRARY_PATH")).filter(_.nonEmpty).toList
+    val added = Map(
+      "SPARKBRIDGE_HOSTED" -> Bundle.Unpacked.toString, "LD_LIBRARY_PATH" -> libraries.mkString(":"),
+      Relay.ResultsVariable -> Paths.get(Relay.Results).toAbsolutePath.toString)
+    val inherited = readWords(Paths.get("/proc/self/environ")).filterNot(entry => added.contains(entry.takeWhile(_ != '=')))
+    inherited ++ added.map { case (name, value) => bytes(s"$name=$value") }
+  }
 
   /** Here a string holds one byte in each character, so that nothing is lost to the locale. */
   private def bytes(text: String) = new String(text.getBytes(System.getProperty("sun.jnu.encoding")), ISO_8859_1)
 
-  private def words(file: Path): List[String] = new String(Files.readAllBytes(file), ISO_8859_1).split(Nul, -1).toList.init
+  private def readWords(file: Path): List[String] = Files.readString(file, ISO_8859_1).split(Nul, -1).toList.init
 
+  private def writeWords(file: Path, words: List[String]): Unit = Files.writeString(file, words.mkString("", Nul, Nul), ISO_8859_1)
+
+  /** Never freed, since the process is about to be replaced. */
   private def inC(word: String): Long = {
     val content = (word + Nul).getBytes(ISO_8859_1)
     val address = Platform.allocateMemory(content.length.toLong)
@@ -61,11 +70,5 @@ object ProcessImage {
     val address = Platform.allocateMemory(8L * (list.size + 1))
     for ((pointer, index) <- (list.map(inC) :+ 0L).zipWithIndex) Platform.putLong(null, address + 8L * index, pointer)
     address
-  }
-
-  private def runShutdownHooks(): Unit = {
-    val shutdown = Class.forName("java.lang.Shutdown").getDeclaredMethod("shutdown")
-    shutdown.setAccessible(true)
-    shutdown.invoke(null)
   }
 }

@@ -52,7 +52,7 @@ final class Relay private {
   }
 
   private def send(): Unit = pending.foreach { case (name, ends) =>
-    directory.fold(Server.put(address + name, parcel))(_.put(name, parcel))
+    directory.fold(ExchangeServer.put(address + name, parcel))(_.put(name, parcel))
     ends.foreach { case (stream, end) => Files.writeString(mark(stream), end.toString) }
     pending = None
   }

@@ -20,7 +20,7 @@ object Bridge {
    */
   def invoke(request: Array[AnyRef]): AnyRef = {
     val target = request(0) match {
-      case name: String => objects.computeIfAbsent(name, _ => Class.forName(s"${getClass.getPackage.getName}.$name$$").getField("MODULE$").get(null))
+      case name: String => objects.computeIfAbsent(name, _ => Reflection.scalaObject(Class.forName(s"${getClass.getPackage.getName}.$name$$")))
       case instance => instance
     }
     val (name, arguments) = (request(1).asInstanceOf[String], request(2).asInstanceOf[Array[AnyRef]])

@@ -5,7 +5,7 @@ import scala.util.Try
 import org.apache.hadoop.security.KerberosAuthException
 import org.apache.spark.SparkThrowable
 
-final class SessionStoppedException(val verdict: Option[String] = None) extends IllegalStateException("the Spark session has stopped")
+final class SessionStoppedException(val reason: Option[String] = None) extends IllegalStateException("the Spark session has stopped")
 
 /** Spark cannot start as asked. */
 final class LaunchException(message: String) extends RuntimeException(message)
@@ -26,7 +26,7 @@ object Errors {
   def describe(error: Throwable): Array[AnyRef] = {
     val chain = causes(error)
     chain.collectFirst {
-      case stopped: SessionStoppedException => Array[AnyRef]("stopped", stopped.verdict.orNull)
+      case stopped: SessionStoppedException => Array[AnyRef]("stopped", stopped.reason.orNull)
       case failure: LaunchException => Array[AnyRef]("launch", failure.getMessage)
       case failure: RustFunctionException => Array[AnyRef]("function", failure.getMessage)
       case refusal: RefusedException => Array[AnyRef]("argument", refusal.getMessage)

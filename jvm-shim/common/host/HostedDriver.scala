@@ -78,7 +78,7 @@ object HostedDriver {
 
   /** YARN counts an application as failed unless it has registered, which Spark does only for a context. */
   private def registerWithYarn(): Unit = {
-    val companion = Class.forName(ClusterDriver.YarnMain + "$").getField("MODULE$").get(null)
+    val companion = Reflection.scalaObject(Class.forName(ClusterDriver.YarnMain + "$"))
     val master = Reflection.read[AnyRef](companion, "master")
     if (!Reflection.read[Boolean](master, "registered")) {
       val register = master.getClass.getDeclaredMethods.find(_.getName == "registerAM").get

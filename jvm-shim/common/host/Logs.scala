@@ -45,7 +45,7 @@ object Logs {
       val message = event.getMessage.getFormattedMessage
       if (event.getLevel.isMoreSpecificThan(Level.ERROR)) {
         lastErrorOnThread.set(message)
-        Verdict.noteError(event.getLoggerName, message)
+        TerminationReason.noteError(event.getLoggerName, message)
       }
       val text = new StringWriter().append(message)
       Option(event.getThrown).foreach(_.printStackTrace(new PrintWriter(text.append('\n'), true)))

@@ -2,6 +2,8 @@ package org.apache.spark.sql.sparkbridge
 
 import java.io.File
 
+import org.apache.spark.deploy.sparkbridge.ShutdownHooks
+
 /** The JVM's half of `jvm/exit.rs`. */
 object ProcessGuard {
 
@@ -15,11 +17,7 @@ object ProcessGuard {
 
   /** The hook has no argument, so this reads that of `Runtime.exit` or `halt` from the stack. */
   private def requestedStatus: Int = {
-    def invoke(owner: String, name: String, target: AnyRef): AnyRef = {
-      val method = Class.forName(s"java.lang.$owner").getDeclaredMethod(name)
-      method.setAccessible(true)
-      method.invoke(target)
-    }
+    def invoke(owner: String, name: String, target: AnyRef) = Reflection.callDeclared(Class.forName(s"java.lang.$owner"), name, target)
     val walker = invoke("LiveStackFrame", "getStackWalker", null).asInstanceOf[StackWalker]
     // In these two frames the status is still needed, so even compiled code has kept it.
     val positions = Map("java.lang.Shutdown.exit" -> 0, "java.lang.Runtime.halt" -> 1)
@@ -32,9 +30,7 @@ object ProcessGuard {
   /** Runs the shutdown hooks, as the JVM would when its last thread ends. */
   def shutDown(): Unit = {
     Submission.stopRunning()
-    val shutdown = Class.forName("java.lang.Shutdown").getDeclaredMethod("shutdown")
-    shutdown.setAccessible(true)
-    shutdown.invoke(null)
+    ShutdownHooks.run()
     // The socket that `jstack` attaches through.
     new File(s"/tmp/.java_pid${ProcessHandle.current.pid}").delete()
   }

@@ -22,4 +22,14 @@ object Reflection {
 
   /** Calls a method that only some Spark versions have. */
   def call[T](target: AnyRef, name: String): T = target.getClass.getMethod(name).invoke(target).asInstanceOf[T]
+
+  /** Calls a method with no parameters, whatever its visibility. `target` is null for a static one. */
+  def callDeclared(owner: Class[_], name: String, target: AnyRef): AnyRef = {
+    val method = owner.getDeclaredMethod(name)
+    method.setAccessible(true)
+    invoke(method, target, null)
+  }
+
+  /** The Scala `object` whose class this is. */
+  def scalaObject(owner: Class[_]): AnyRef = owner.getField("MODULE$").get(null)
 }

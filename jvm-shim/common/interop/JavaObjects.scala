@@ -108,7 +108,7 @@ object JavaObjects {
   private def absent(name: String) = new RefusedException(s"there is no class $name; add its jar with add_jar, or the builder's jars or packages")
 
   def findClass(session: Session, name: String): JavaClass = {
-    val module = load(name.stripSuffix("$") + "$").flatMap(owner => Try(owner.getField("MODULE$").get(null)).toOption)
+    val module = load(name.stripSuffix("$") + "$").flatMap(owner => Try(Reflection.scalaObject(owner)).toOption)
     val plain = load(name)
     if (plain.isEmpty && module.isEmpty) throw absent(name)
     new JavaClass(name, plain, module, session)

@@ -6,7 +6,7 @@ import scala.collection.mutable
 
 import org.apache.spark.sql.{Column, Row}
 
-/** The JVM's half of `interop/wire.rs`. */
+/** The JVM's half of `interop/value.rs`. */
 object JavaValues {
   def fromRust(value: AnyRef, session: Session): AnyRef = value match {
     case number: Array[Long] => number(0).toInt match {

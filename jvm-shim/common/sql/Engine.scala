@@ -14,7 +14,7 @@ import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan
 import org.apache.spark.util.Utils
 
 /** A Spark context, and all that its sessions share. */
-final class Engine private (spark: Compat.Spark, val scratch: File, val catalogs: Catalogs, val submission: Submission, val verdict: Verdict) {
+final class Engine private (spark: Compat.Spark, val scratch: File, val catalogs: Catalogs, val submission: Submission, val termination: TerminationReason) {
   val context: SparkContext = spark.sparkContext
   val streams = new Streams
   val webUi = new WebUi(spark)
@@ -53,7 +53,7 @@ object Engine {
     try {
       Defaults.applyTo(conf, submission)
       val master = conf.get("spark.master")
-      if (master == "yarn" && Utils.isClientMode(conf)) Yarn.checkReachable(conf)
+      if (master == "yarn" && Utils.isClientMode(conf)) YarnReachability.check(conf)
       val scratch = scratchDirectory(conf)
       atEnd(Utils.deleteRecursively(scratch))
       // Spark removes its own only when the process ends, and YARN's client leaves the settings there.
@@ -65,10 +65,10 @@ object Engine {
       conf.getAll.foreach { case (key, value) => System.setProperty(key, value) }
       atEnd(awaitLocalExecutors())
       atEnd(SparkContext.getActive.foreach(_.stop()))
-      val verdict = Verdict.await()
-      val builder = Compat.builder().sparkContext(verdict.explaining(master)(new HostContext(conf))).config(conf)
+      val termination = TerminationReason.ofNextContext()
+      val builder = Compat.builder().sparkContext(termination.explaining(master)(new HostContext(conf))).config(conf)
       val spark = Seq(Planning.install _, catalogs.guard _, new RelationCaches().install _).foldLeft(builder)(_.withExtensions(_)).getOrCreate()
-      val engine = new Engine(spark, scratch, catalogs, submission, verdict)
+      val engine = new Engine(spark, scratch, catalogs, submission, termination)
       atEnd {
         spark.stop()
         engine.resources.releaseAll()

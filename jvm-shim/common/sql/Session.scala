@@ -35,7 +35,7 @@ final class Session(val spark: Compat.Spark, val engine: Engine, isChild: Boolea
     }
   }
 
-  def stopped: SessionStoppedException = new SessionStoppedException(engine.verdict.text)
+  def stopped: SessionStoppedException = new SessionStoppedException(engine.termination.text)
 
   /** [[enter]] does the checking. */
   def checkRunning(): Unit = ()

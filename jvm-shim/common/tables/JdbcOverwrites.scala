@@ -1,6 +1,6 @@
 package org.apache.spark.sql.sparkbridge
 
-import java.lang.reflect.{InvocationTargetException, Proxy}
+import java.lang.reflect.Proxy
 import java.sql.{Connection, SQLException, Timestamp}
 import java.time.LocalDateTime
 import java.util.UUID
@@ -102,8 +102,7 @@ object JdbcOverwrites {
 
     override def createConnectionFactory(options: JDBCOptions): Int => Connection = _ =>
       Proxy.newProxyInstance(getClass.getClassLoader, Array(classOf[Connection]), (_, method, arguments) =>
-        try if (method.getName == "close") null else method.invoke(connection, Option(arguments).getOrElse(Array.empty[AnyRef]): _*)
-        catch { case error: InvocationTargetException => throw error.getCause }
+        if (method.getName == "close") null else Reflection.invoke(method, connection, arguments)
       ).asInstanceOf[Connection]
   }
 }

@@ -5,7 +5,7 @@ import scala.util.{Failure, Try}
 import org.apache.spark.SparkContext
 
 /** Why a cluster manager ended the application. Spark only logs that. */
-final class Verdict private {
+final class TerminationReason private {
   @volatile private var lines = List.empty[String]
 
   def text: Option[String] = Some(lines.mkString(" ")).filter(_.nonEmpty)
@@ -18,14 +18,13 @@ final class Verdict private {
   }
 }
 
-object Verdict {
+object TerminationReason {
   private val Openings = List("YARN application has exited unexpectedly", "Diagnostics message:", "Application has been killed",
     "Exiting the driver due to executors being stopped")
-  @volatile private var current = new Verdict
+  @volatile private var current = new TerminationReason
 
-  /** That of the context that starts next. */
-  def await(): Verdict = {
-    current = new Verdict
+  def ofNextContext(): TerminationReason = {
+    current = new TerminationReason
     current
   }
 

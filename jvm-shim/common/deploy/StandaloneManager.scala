@@ -20,7 +20,7 @@ import org.apache.spark.rpc.{RpcAddress, RpcEndpointRef, RpcEnv}
 import org.apache.spark.util.{DependencyUtils, Utils}
 
 /** Talks to the master by Spark's RPC, with its authentication. Nothing has to be on the workers beforehand. */
-final class Standalone(order: Order, conf: SparkConf, inbox: Inbox) extends Manager {
+final class StandaloneManager(order: Order, conf: SparkConf, inbox: Inbox) extends Manager {
   conf.setIfMissing("spark.rpc.askTimeout", "10s")
   private val rpc = RpcEnv.create("driverClient", Utils.localHostName(), 0, conf, new SecurityManager(conf), clientMode = true)
   private val masters = Utils.parseStandaloneMasterUrls(order.submit.master).toList.map(RpcAddress.fromSparkURL)
@@ -61,9 +61,9 @@ final class Standalone(order: Order, conf: SparkConf, inbox: Inbox) extends Mana
       val directory = SharedDirectory.createIn(new HadoopPath(parent), SparkHadoopUtil.get.newConfiguration(conf))
       inbox.readFrom(directory)
       directory
-    case None if Standalone.Encryption.exists(conf.getBoolean(_, false)) =>
+    case None if StandaloneManager.Encryption.exists(conf.getBoolean(_, false)) =>
       throw new SparkException(s"this cluster encrypts its traffic, so set ${SharedDirectory.Key} to a directory that the workers share")
-    case None => new Server(conf, inbox)
+    case None => new ExchangeServer(conf, inbox)
   }
 
   /** Spark would look for the application's files on the workers. This points the settings into the bundle instead. */
@@ -93,7 +93,7 @@ final class Standalone(order: Order, conf: SparkConf, inbox: Inbox) extends Mana
       case (key, value) if !Bundle.FileSettings.contains(key) => s"-D$key=$value"
     }
     val environment = order.environment(conf, mailbox, order.submit.mainClass) ++
-      Map(Relay.ResultsVariable -> Relay.Results, ClusterDriver.SettingsVariable -> Standalone.inAscii(text.toString))
+      Map(Relay.ResultsVariable -> Relay.Results, ClusterDriver.SettingsVariable -> StandaloneManager.inAscii(text.toString))
     def paths(key: String) = conf.getOption(key).toList.flatMap(_.split(':').toList)
     val options = JavaModuleOptions.defaultModuleOptions :: List("default", "extra").map(kind => conf.get(s"spark.driver.${kind}JavaOptions", ""))
     val command = Command(
@@ -104,7 +104,7 @@ final class Standalone(order: Order, conf: SparkConf, inbox: Inbox) extends Mana
       order.submit.supervise, command, ResourceUtils.parseResourceRequirements(conf, "spark.driver"))
   }
 
-  override def verdict(): Option[Verdict] = {
+  override def finalState(): Option[FinalState] = {
     val answer = ask[DriverStatusResponse](RequestDriverStatus(id))
     answer.exception.filter(isFromBackup).foreach { refusal =>
       active = None
@@ -112,24 +112,24 @@ final class Standalone(order: Order, conf: SparkConf, inbox: Inbox) extends Mana
     }
     val place = answer.workerHostPort.fold("")(" on the worker " + _)
     answer.state match {
-      case Some(DriverState.FINISHED) => Some(Verdict.Succeeded)
-      case Some(DriverState.KILLED) => Some(Verdict.Killed)
-      case Some(DriverState.FAILED) => Some(Verdict.Failed(None, s"its process ended with an error$place"))
-      case Some(DriverState.ERROR) => Some(Verdict.Failed(None, answer.exception.fold("the master lost contact")(_.toString) + place))
+      case Some(DriverState.FINISHED) => Some(FinalState.Succeeded)
+      case Some(DriverState.KILLED) => Some(FinalState.Killed)
+      case Some(DriverState.FAILED) => Some(FinalState.Failed(None, s"its process ended with an error$place"))
+      case Some(DriverState.ERROR) => Some(FinalState.Failed(None, answer.exception.fold("the master lost contact")(_.toString) + place))
       case Some(DriverState.RELAUNCHING) | None => followSuccessor()
       case _ => None
     }
   }
 
   /** A supervised driver gets a new id when its worker is lost. */
-  private def followSuccessor(): Option[Verdict] = {
+  private def followSuccessor(): Option[FinalState] = {
     val state = ask[MasterStateResponse](RequestMasterState)
     val successor = (state.activeDrivers ++ state.completedDrivers).find(driver => driver.desc.jarUrl == bundleUrl && driver.state != DriverState.RELAUNCHING)
     successor.foreach { driver =>
       id = driver.id
       inbox.received.clear()
     }
-    if (successor.isEmpty) Some(Verdict.Forgotten) else None
+    if (successor.isEmpty) Some(FinalState.Forgotten) else None
   }
 
   override def kill(): Unit = ask[KillDriverResponse](RequestKillDriver(id))
@@ -139,7 +139,7 @@ final class Standalone(order: Order, conf: SparkConf, inbox: Inbox) extends Mana
     val workerId = ask[DriverStatusResponse](RequestDriverStatus(id)).workerId
     for (worker <- ask[MasterStateResponse](RequestMasterState).workers if workerId.contains(worker.id); (name, stream) <- Inbox.Streams) {
       val query = s"driverId=$id&logType=$name&offset=${inbox.received(name)}&byteLength=${Relay.ParcelBytes}"
-      val page = Utils.tryWithResource(Server.connect(s"${worker.webUiAddress}/log/?$query").getInputStream)(_.readAllBytes)
+      val page = Utils.tryWithResource(ExchangeServer.connect(s"${worker.webUiAddress}/log/?$query").getInputStream)(_.readAllBytes)
       if (page.startsWith("==== Bytes".getBytes)) stream.writeBytes(page.drop(page.indexOf('\n'.toByte) + 1))
     }
   }
@@ -147,7 +147,7 @@ final class Standalone(order: Order, conf: SparkConf, inbox: Inbox) extends Mana
   override def close(): Unit = exchange.foreach(_.delete())
 }
 
-object Standalone {
+object StandaloneManager {
   private val Encryption = List("spark.network.crypto.enabled", "spark.authenticate.enableSaslEncryption", "spark.ssl.rpc.enabled")
 
   /** The worker's locale may know nothing else. */

@@ -10,7 +10,7 @@ import org.apache.spark.deploy.SparkHadoopUtil
 import org.apache.spark.sql.sparkbridge.Reflection
 
 /** Submits through Spark's own YARN client. It is reached by reflection, since some builds of Spark lack it. */
-final class Yarn(order: Order, conf: SparkConf, inbox: Inbox) extends Manager {
+final class YarnManager(order: Order, conf: SparkConf, inbox: Inbox) extends Manager {
   private val mailbox = {
     val hadoop = SparkHadoopUtil.get.newConfiguration(conf)
     val staging = conf.getOption("spark.yarn.stagingDir").map(new Path(_, UserGroupInformation.getCurrentUser.getShortUserName))
@@ -31,7 +31,7 @@ final class Yarn(order: Order, conf: SparkConf, inbox: Inbox) extends Manager {
     val jars = "spark.yarn.dist.jars"
     conf.set(jars, (conf.getOption(jars).filter(_.nonEmpty).toList :+ Bundle.pack(order, Nil).toUri.toString).mkString(","))
     // YARN distributes these itself.
-    Seq("spark.jars", "spark.files", "spark.archives").foreach(conf.remove)
+    Bundle.FileSettings.foreach(conf.remove)
     // YARN would otherwise run a failed application again, with all that it had already written.
     conf.setIfMissing("spark.yarn.maxAppAttempts", "1")
     // A program may work for long before it connects.
@@ -40,23 +40,23 @@ final class Yarn(order: Order, conf: SparkConf, inbox: Inbox) extends Manager {
     def construct(name: String, arguments: AnyRef*) =
       Class.forName(s"org.apache.spark.deploy.yarn.$name").getConstructors.head.newInstance(arguments: _*).asInstanceOf[AnyRef]
     client = construct("Client", construct("ClientArguments", ("--class" :: ClusterDriver.Name :: others.flatten).toArray), conf, null)
-    invoke("submitApplication")
+    Reflection.callDeclared(client.getClass, "submitApplication", client)
     s"YARN application $id"
   }
 
-  override def verdict(): Option[Verdict] =
+  override def finalState(): Option[FinalState] =
     try {
       val report = yarn.getApplicationReport(id)
       def failed = {
         val reason = report.getDiagnostics.trim
-        Verdict.Failed(Yarn.Status.findFirstMatchIn(reason).map(_.group(1).toInt), reason)
+        FinalState.Failed(YarnManager.Status.findFirstMatchIn(reason).map(_.group(1).toInt), reason)
       }
       Some(report.getYarnApplicationState).collect {
-        case YarnApplicationState.KILLED => Verdict.Killed
-        case YarnApplicationState.FINISHED if report.getFinalApplicationStatus == FinalApplicationStatus.SUCCEEDED => Verdict.Succeeded
+        case YarnApplicationState.KILLED => FinalState.Killed
+        case YarnApplicationState.FINISHED if report.getFinalApplicationStatus == FinalApplicationStatus.SUCCEEDED => FinalState.Succeeded
         case YarnApplicationState.FINISHED | YarnApplicationState.FAILED => failed
       }
-    } catch { case _: ApplicationNotFoundException => Some(Verdict.Forgotten) }
+    } catch { case _: ApplicationNotFoundException => Some(FinalState.Forgotten) }
 
   override def kill(): Unit = yarn.killApplication(id)
 
@@ -66,16 +66,10 @@ final class Yarn(order: Order, conf: SparkConf, inbox: Inbox) extends Manager {
   override def close(): Unit = {
     mailbox.delete()
     // A driver that was killed has left it.
-    invoke("cleanupStagingDir")
-  }
-
-  private def invoke(name: String): Unit = {
-    val method = client.getClass.getDeclaredMethod(name)
-    method.setAccessible(true)
-    Reflection.invoke(method, client, null)
+    Reflection.callDeclared(client.getClass, "cleanupStagingDir", client)
   }
 }
 
-object Yarn {
+object YarnManager {
   private val Status = raw"exited with +(?:status|exitCode:) (\d{1,3})\b".r
 }

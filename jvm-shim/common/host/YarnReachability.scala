@@ -10,10 +10,10 @@ import org.apache.spark.deploy.SparkHadoopUtil
 import org.apache.spark.util.Utils
 
 /** Refuses quickly what YARN's client would retry in silence for a quarter of an hour or more. */
-object Yarn {
+object YarnReachability {
   private val PatienceMillis = 10000L
 
-  def checkReachable(conf: SparkConf): Unit = {
+  def check(conf: SparkConf): Unit = {
     val hadoop = new YarnConfiguration(SparkHadoopUtil.get.newConfiguration(conf))
     val replicated = hadoop.getBoolean(YarnConfiguration.RM_HA_ENABLED, false)
     val address = if (replicated) hadoop.get(YarnConfiguration.RM_HA_IDS) else hadoop.get(YarnConfiguration.RM_ADDRESS)
