@@ -44,12 +44,11 @@ pub fn with_files(statement: &str) -> (String, Vec<String>) {
     let (mut place, mut outer) = (Place::Elsewhere, Vec::new());
     for token in tokens(statement) {
         let back = |steps: usize, words: &[&str]| {
-            before
-                .len()
-                .checked_sub(steps)
-                .is_some_and(|index| words.iter().any(|word| before[index].is(word)))
+            before.len().checked_sub(steps).is_some_and(|index| before[index].is_any(words))
         };
-        let inner = token.text.get(1..token.text.len() - 1);
+        // A raw string has a letter before its quote.
+        let opening = if token.text.starts_with(['r', 'R']) { 2 } else { 1 };
+        let inner = token.text.get(opening..token.text.len() - 1);
         let absolute = |inner: &str| match inner.contains(":/") {
             true => Some(inner.to_owned()),
             false => path::absolute(inner).ok()?.into_os_string().into_string().ok(),
@@ -73,7 +72,7 @@ pub fn with_files(statement: &str) -> (String, Vec<String>) {
             ")" => outer.pop().unwrap_or(place),
             _ if place == Place::Arguments => place,
             _ if token.is("join") || (token.is("from") && !back(1, &["distinct"])) => Place::Tables,
-            _ if OTHER_CLAUSES.iter().any(|word| token.is(word)) => Place::Elsewhere,
+            _ if token.is_any(&OTHER_CLAUSES) => Place::Elsewhere,
             _ => place,
         };
         before.extend(token.is_code().then_some(token));
@@ -86,4 +85,9 @@ fn only_tables_are_taken_for_files() {
     let statement = "select trim('.csv' from 'a.csv'), x is distinct from 'b.csv', 'c' from '/d.csv?sep=;' d, '/e' \
         join '/f.txt' on x in ('g', 'h') and y is not distinct from 'i', (from values 'j', 'k') order by 1, 'l'";
     assert_eq!(with_files(statement).1, ["/d.csv?sep=;", "/e", "/f.txt"]);
+}
+
+#[test]
+fn a_raw_string_names_the_file_between_its_quotes() {
+    assert_eq!(with_files(r"select * from r'/a\b.csv'").1, [r"/a\b.csv"]);
 }

@@ -27,6 +27,14 @@ impl Token<'_> {
         self.text.eq_ignore_ascii_case(word)
     }
 
+    pub fn is_any(&self, words: &[&str]) -> bool {
+        words.iter().any(|word| self.is(word))
+    }
+
+    pub fn end(&self) -> usize {
+        self.start + self.text.len()
+    }
+
     pub fn is_code(&self) -> bool {
         !matches!(self.kind, Kind::Space | Kind::Comment)
     }
@@ -42,14 +50,22 @@ pub fn tokens(sql: &str) -> impl Iterator<Item = Token<'_>> {
     })
 }
 
+/// The tokens that are neither space nor comment.
+pub fn code(sql: &str) -> impl Iterator<Item = Token<'_>> {
+    tokens(sql).filter(Token::is_code)
+}
+
+pub fn is_word(character: char) -> bool {
+    character.is_alphanumeric() || character == '_'
+}
+
 fn next(rest: &str) -> Option<(Kind, usize)> {
     let first = rest.chars().next()?;
     let run = |belongs: fn(char) -> bool| rest.find(|next| !belongs(next)).unwrap_or(rest.len());
-    let is_word = |next: char| next.is_alphanumeric() || next == '_';
     let closed =
         |kind, length: Option<usize>| length.map_or((Kind::Unclosed, rest.len()), |length| (kind, length));
     Some(match rest.as_bytes() {
-        [b'-', b'-', ..] => (Kind::Comment, run(|next| next != '\n')),
+        [b'-', b'-', ..] => (Kind::Comment, run(|next| !matches!(next, '\n' | '\r'))),
         [b'/', b'*', ..] => closed(Kind::Comment, comment_length(rest.as_bytes())),
         [b'r' | b'R', quote @ (b'\'' | b'"'), ..] => {
             closed(Kind::Text, rest[2..].find(*quote as char).map(|end| end + 3))

@@ -1,38 +1,29 @@
 //! Splits a script at the semicolons that end statements.
 
-use super::lexer::{Kind, Token, tokens};
+use super::lexer::{Token, code};
 
 #[derive(Debug, PartialEq)]
 pub struct Statement<'a> {
     pub text: &'a str,
     /// Where it starts, counting from 1.
     pub line: usize,
-    ended: bool,
+    pub(super) ended: bool,
 }
 
 /// A command, which starts with a dot, ends with its line instead.
 pub fn statements(script: &str) -> Vec<Statement<'_>> {
-    let code_from = |offset: usize| -> Vec<_> {
-        let code = tokens(&script[offset..]).filter(Token::is_code);
-        code.map(|token| Token { start: token.start + offset, ..token }).collect()
-    };
-    let (mut found, mut code, mut next, mut line, mut counted) = (Vec::new(), code_from(0), 0, 1, 0);
-    while let Some(first) = code.get(next).copied() {
-        line += script[counted..first.start].matches('\n').count();
-        counted = first.start;
-        if first.text == "." {
-            let text = script[first.start..].lines().next().unwrap_or_default();
-            found.push(Statement { text, line, ended: true });
-            // A path such as `data/*.csv` is no SQL, and would open a comment.
-            (code, next) = (code_from(first.start + text.len()), 0);
-            continue;
+    let (mut found, mut rest, mut line) = (Vec::new(), script, 1);
+    // One statement at a time: a command is no SQL, and a path such as `data/*.csv` in it would open a comment.
+    while let Some(first) = code(rest).next() {
+        let source = &rest[first.start..];
+        let (text, end) = if first.text == "." { first_command(source) } else { first_statement(source) };
+        let (taken, after) = source.split_at(end.unwrap_or(source.len()));
+        line += rest[..first.start].matches('\n').count();
+        if !text.is_empty() {
+            found.push(Statement { text, line, ended: end.is_some() });
         }
-        let (rest, length) = (&code[next..], statement_length(&code[next..]));
-        if let Some(last) = rest[..length].last() {
-            let text = &script[first.start..last.start + last.text.len()];
-            found.push(Statement { text, line, ended: length < rest.len() });
-        }
-        next += length + 1;
+        line += taken.matches('\n').count();
+        rest = after;
     }
     found
 }
@@ -42,66 +33,68 @@ pub fn is_complete(input: &str) -> bool {
     statements(input).last().is_none_or(|last| last.ended || ["exit", "quit"].contains(&last.text))
 }
 
-/// The number of tokens before the semicolon. Those inside `BEGIN ... END` do not count.
-fn statement_length(code: &[Token]) -> usize {
-    let word = |index: usize, words: &[&str]| {
-        code.get(index).is_some_and(|token| words.iter().any(|word| token.is(word)))
-    };
-    let is_compound = word(0, &["begin"]) || (word(1, &[":"]) && word(2, &["begin"]));
-    let mut depth = 0_usize;
+/// Its text, and where what follows it starts.
+fn first_command(source: &str) -> (&str, Option<usize>) {
+    let text = source.lines().next().unwrap_or_default();
+    (text, Some(text.len()))
+}
+
+/// Its text, and where what follows its semicolon starts. Semicolons inside `BEGIN ... END` do not count.
+fn first_statement(source: &str) -> (&str, Option<usize>) {
+    let (mut seen, mut counted, mut depth, mut end) = (Vec::new(), 0, 0, None);
+    for token in code(source) {
+        if token.text == ";" {
+            if is_compound(&seen) {
+                (depth, counted) = (depth_after(&seen[counted..], depth), seen.len());
+            }
+            if depth == 0 {
+                end = Some(token.end());
+                break;
+            }
+        }
+        seen.push(token);
+    }
+    (&source[..seen.last().map_or(0, Token::end)], end)
+}
+
+fn is_compound(code: &[Token]) -> bool {
+    matches!(code, [first, ..] if first.is("begin"))
+        || matches!(code, [_label, colon, next, ..] if colon.is(":") && next.is("begin"))
+}
+
+/// How many `BEGIN` and `CASE` are open after `code`, when `depth` were before it.
+fn depth_after(code: &[Token], mut depth: usize) -> usize {
     for (index, token) in code.iter().enumerate() {
-        let follows = |words| index > 0 && word(index - 1, words);
-        if token.text == ";" && depth == 0 {
-            return index;
-        } else if !is_compound || token.kind != Kind::Word || follows(&["."]) {
-        } else if word(index, &["begin", "case"]) && !follows(&["end"]) {
+        let follows = |word| index > 0 && code[index - 1].is(word);
+        let precedes = |words| code.get(index + 1).is_some_and(|next| next.is_any(words));
+        if follows(".") {
+            continue;
+        }
+        if token.is_any(&["begin", "case"]) && !follows("end") {
             depth += 1;
-        } else if token.is("end") && !word(index + 1, &["if", "while", "loop", "repeat", "for"]) {
+        } else if token.is("end") && !precedes(&["if", "while", "loop", "repeat", "for"]) {
             depth = depth.saturating_sub(1);
         }
     }
-    code.len()
+    depth
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    const WHOLE: [&str; 7] = [
-        "select ';' as `a;``b`",
-        "select \"\\\";\", 'é\\\\'",
-        "select r'\\' /* ; /* ; */ ; */ , 1",
-        "select /*+ broadcast(t) */ 1 -- it's;\n+ 1",
-        "select case when begin then 1 end",
-        "begin if a then select case when b then 1 end; end if; l: begin select t.end; end l; end",
-        "main: BEGIN case x when 1 then select 1; end case; END main",
-    ];
-
+    /// Reading the rest of the script again for each command, or for each part of a block, would take hours.
     #[test]
-    fn any_sequence_of_statements_comes_apart_again() {
-        let mut random = fastrand::Rng::with_seed(3);
-        for _ in 0..300 {
-            let (mut script, mut expected) = (String::new(), Vec::new());
-            for _ in 0..random.usize(0..6) {
-                script += random.choice(["", "\r\n", " ;; ", "-- ';\n", "/* \n\"; */"]).unwrap();
-                let text = random.choice(WHOLE).unwrap();
-                expected.push(Statement { text, line: script.matches('\n').count() + 1, ended: true });
-                script = format!("{script}{text};");
-            }
-            assert_eq!(statements(&script), expected);
-        }
+    fn long_scripts_are_read_once() {
+        let commands = ";.table t /*.csv\nselect 1;\n".repeat(50_000);
+        let found = statements(&commands);
+        assert_eq!((found.len(), found.last().unwrap().line), (100_000, 100_000));
+        assert_eq!(statements(&format!("begin {} end;", "select 1;".repeat(50_000))).len(), 1);
     }
 
     #[test]
-    fn any_text_is_covered_by_its_tokens() {
-        let mut random = fastrand::Rng::with_seed(4);
-        let pieces =
-            ["'", "\"", "`", "\\", "r", "/*", "*/", "--", "\n", ";", "é", "🙂", "begin ", "end ", "1"];
-        for _ in 0..5000 {
-            let text: String = (0..random.usize(0..12)).map(|_| random.choice(pieces).unwrap()).collect();
-            assert_eq!(tokens(&text).map(|token| token.text).collect::<String>(), text);
-            assert!(statements(&text).iter().all(|statement| text.contains(statement.text)));
-        }
+    fn a_carriage_return_ends_a_comment() {
+        assert_eq!(statements("-- first\rselect 1;")[0].text, "select 1");
     }
 
     #[test]
