@@ -37,19 +37,12 @@ pub trait Sink: Write {
 impl Sink for Vec<u8> {}
 
 /// A statement's failure, with a caret, and the line of the statement that it is on.
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
+#[error("{text}")]
 pub struct StatementError {
     pub line: usize,
     text: String,
 }
-
-impl std::fmt::Display for StatementError {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(&self.text)
-    }
-}
-
-impl std::error::Error for StatementError {}
 
 impl Client {
     pub fn query(&self, statement: &str, view: View, sink: &mut dyn Sink) -> Result<()> {
@@ -94,9 +87,10 @@ pub fn ask(engine: &Engine, request: Request) -> Result<String> {
 /// Returning early cancels the request.
 fn exchange(engine: &Engine, request: Request, sink: &mut dyn Sink) -> Result<Result<(), Failure>> {
     let (reply, began) = (engine.send(request)?, Instant::now());
-    let style = ProgressStyle::with_template("{spinner} {elapsed:>3} {bar:20} {pos}/{len} tasks")?;
-    let (style, mut counting) = (ProgressStyle::with_template("{spinner} {elapsed:>3}")?, Some(style));
-    let bar = ProgressBar::new(0).with_style(style).with_finish(indicatif::ProgressFinish::AndClear);
+    let waiting = ProgressStyle::with_template("{spinner} {elapsed:>3}")?;
+    let mut counting =
+        Some(ProgressStyle::with_template("{spinner} {elapsed:>3} {bar:20} {pos}/{len} tasks")?);
+    let bar = ProgressBar::new(0).with_style(waiting).with_finish(indicatif::ProgressFinish::AndClear);
     let mut counts = (0, 0);
     loop {
         if interrupt::take() {

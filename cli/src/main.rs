@@ -5,6 +5,7 @@ mod client;
 mod destination;
 mod doctor;
 mod engine;
+mod folders;
 mod interrupt;
 mod jobs;
 mod plot;

@@ -23,12 +23,13 @@ use crate::{
 };
 
 pub fn run(arguments: Sql) -> Result<()> {
+    let format = arguments.format.unwrap_or(Format::Table);
     let given = !arguments.execute.is_empty() || !arguments.scripts.is_empty();
     if !given && io::stdin().is_terminal() {
         if arguments.output.is_some() {
             bail!("--output needs statements from -e, -f or standard input; the shell has .export");
         }
-        return shell::run(connect(&arguments)?, arguments.format.unwrap_or(Format::Table));
+        return shell::run(connect(&arguments)?, format);
     }
     let mut scripts = arguments.scripts.iter().map(|file| read(file)).collect::<Result<Vec<_>>>()?;
     scripts.extend(arguments.execute.iter().map(|text| ("-e".to_owned(), text.clone())));
@@ -37,7 +38,7 @@ pub fn run(arguments: Sql) -> Result<()> {
     }
     let style = match &arguments.output {
         Some(path) => Style::for_file(path, arguments.format)?,
-        None => Style::for_stdout(arguments.format.unwrap_or(Format::Table))?,
+        None => Style::for_stdout(format)?,
     };
     let open = || {
         arguments
@@ -52,7 +53,7 @@ pub fn run(arguments: Sql) -> Result<()> {
 
     let (client, mut destination) = (connect(&arguments)?, open()?);
     let file_style = arguments.output.is_some().then(|| style.clone());
-    let mut shell = Shell::scripted(client, arguments.format.unwrap_or(Format::Table), file_style);
+    let mut shell = Shell::scripted(client, format, file_style);
     for (name, text) in &scripts {
         shell.script(name, text, &mut destination)?;
     }

@@ -1,11 +1,11 @@
 //! Carries out one request on a session.
 
-use std::{collections::BTreeSet, io::Write};
+use std::io::Write;
 
 use anyhow::Result;
 use sparkbridge::{Package, prelude::*, quote};
 
-use super::{Request, View, views};
+use super::{Names, Request, View, views};
 use crate::{plot, render, script};
 
 /// Describing each one may ask the metastore.
@@ -60,18 +60,18 @@ pub fn execute(
 
 /// Spark echoes `SET key = value`, which is no data.
 fn is_assignment(sql: &str) -> bool {
-    let mut code = script::tokens(sql).filter(|token| token.is_code());
+    let mut code = script::code(sql);
     code.next().is_some_and(|first| first.is("set"))
         && code.any(|token| token.text == "=" || token.is("zone"))
 }
 
 fn gives_text(sql: &str) -> bool {
-    let words: Vec<_> = script::tokens(sql).filter(|token| token.is_code()).take(2).collect();
+    let words: Vec<_> = script::code(sql).take(2).collect();
     matches!(&words[..], [first, second] if first.is("explain") || (first.is("show") && second.is("create")))
 }
 
-/// Tables, then the columns of those among `words` or else of the first few, then functions.
-fn names(spark: &Spark, words: &[String]) -> Result<[BTreeSet<String>; 3]> {
+/// The columns are those of the tables among `words`, or else of the first few.
+fn names(spark: &Spark, words: &[String]) -> Result<Names> {
     let listed = |query, column| spark.sql(query)?.select([column])?.collect_as::<String>();
     let tables = listed("show tables", "tableName")?;
     let mentioned: Vec<_> =
@@ -87,5 +87,5 @@ fn names(spark: &Spark, words: &[String]) -> Result<[BTreeSet<String>; 3]> {
         .into_iter()
         .filter(|name| name.starts_with(char::is_alphabetic));
     let tables = tables.into_iter().filter(|table| !table.contains('/'));
-    Ok([tables.collect(), columns, functions.collect()])
+    Ok(Names { tables: tables.collect(), columns, functions: functions.collect() })
 }

@@ -75,7 +75,7 @@ impl Failure {
         {
             let offset = sent.char_indices().nth(*column).map_or(sent.len(), |(offset, _)| offset);
             let mut pairs = tokens(sent).zip(tokens(typed));
-            *column = match pairs.find(|(sent, _)| offset < sent.start + sent.text.len()) {
+            *column = match pairs.find(|(sent, _)| offset < sent.end()) {
                 Some((sent, token)) if sent.text != token.text => typed[..token.start].chars().count(),
                 Some((sent, token)) => typed[..token.start + offset - sent.start].chars().count(),
                 None => typed.chars().count(),

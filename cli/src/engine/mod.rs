@@ -6,6 +6,7 @@ mod parameter;
 mod views;
 
 use std::{
+    collections::BTreeSet,
     io::{self, BufReader, BufWriter, Write},
     net::Shutdown,
     os::unix::net::UnixStream,
@@ -52,6 +53,14 @@ pub enum Request {
     Describe,
     /// Ends a warm session.
     Stop,
+}
+
+/// The answer to [`Request::Names`].
+#[derive(Default, Serialize, Deserialize)]
+pub struct Names {
+    pub tables: BTreeSet<String>,
+    pub columns: BTreeSet<String>,
+    pub functions: BTreeSet<String>,
 }
 
 /// What to make of a query's rows.

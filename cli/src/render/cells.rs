@@ -10,7 +10,7 @@ use sparkbridge::arrow::{
     util::display::{ArrayFormatter, FormatOptions},
 };
 
-use super::is_harmful;
+use super::terminal::is_harmful;
 
 /// Years before 1900 have offsets with seconds, which RFC 3339 would round.
 const READABLE: FormatOptions = FormatOptions::new()

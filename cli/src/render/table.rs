@@ -13,9 +13,9 @@ use sparkbridge::{
     },
     prelude::*,
 };
-use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
+use unicode_width::UnicodeWidthStr;
 
-use super::{cells::Cells, each_batch, harmless};
+use super::{cells::Cells, each_batch, fit, harmless};
 
 /// A streamed table takes its widths from this many rows. A later, wider value sticks out.
 const MEASURED_ROWS: usize = 1000;
@@ -47,7 +47,7 @@ pub fn write(frame: &DataFrame, screen: Option<Screen>, out: &mut dyn Write) -> 
         .iter()
         .map(|(_, name)| harmless(name.split('<').next().unwrap_or(name)).into_owned())
         .collect();
-    let numeric: Vec<_> = schema.fields().iter().map(|field| field.data_type().is_numeric()).collect();
+    let numeric = numeric_columns(&schema);
     let mut waiting: Vec<Vec<String>> = vec![names, types];
 
     let Some(screen) = screen else {
@@ -59,7 +59,7 @@ pub fn write(frame: &DataFrame, screen: Option<Screen>, out: &mut dyn Write) -> 
             }
             Ok(())
         })?;
-        return write_waiting(layout, &mut waiting, &numeric, out)?.rule(['└', '┴', '┘'], out);
+        return write_waiting(layout, &mut waiting, &numeric, out)?.foot(out);
     };
     for batch in frame.limit(screen.rows.saturating_add(1).min(i32::MAX as u32))?.collect()? {
         waiting.extend(texts(&batch, &zone)?);
@@ -73,8 +73,7 @@ pub fn write_in_parts(frame: &DataFrame, width: usize, out: &mut dyn Write) -> R
     for batch in frame.collect()? {
         rows.extend(texts(&batch, "UTC")?);
     }
-    let numeric: Vec<_> =
-        frame.schema()?.fields().iter().map(|field| field.data_type().is_numeric()).collect();
+    let numeric = numeric_columns(&*frame.schema()?);
     let cap = (width.saturating_sub(7) / 2).clamp(1, 2 * NARROWEST);
     let widths: Vec<_> =
         Layout::measure(&rows, &numeric).widths.iter().map(|width| cap.min(*width)).collect();
@@ -92,9 +91,13 @@ pub fn write_in_parts(frame: &DataFrame, width: usize, out: &mut dyn Write) -> R
         let layout = Layout { widths: pick(&part, &widths), numeric: pick(&part, &numeric), cuts: true };
         let layout = layout.head(&[pick(&part, &rows[0])], out)?;
         rows[1..].iter().try_for_each(|row| layout.row(&pick(&part, row), out))?;
-        layout.rule(['└', '┴', '┘'], out)?;
+        layout.foot(out)?;
     }
     Ok(())
+}
+
+fn numeric_columns(schema: &Schema) -> Vec<bool> {
+    schema.fields().iter().map(|field| field.data_type().is_numeric()).collect()
 }
 
 /// In a spelling that Arrow knows. Java has more, such as `GMT+8` and `PST`.
@@ -152,7 +155,7 @@ fn write_fitted(
 
     let layout = layout.head(&rows[..2], out)?;
     rows[2..].iter().try_for_each(|row| layout.row(row, out))?;
-    layout.rule(['└', '┴', '┘'], out)?;
+    layout.foot(out)?;
     let is_cut = rows.iter().any(|row| row[..shown].iter().any(|text| text.width() > cap));
     let notes = [
         Some(if has_more {
@@ -195,19 +198,6 @@ fn texts(batch: &RecordBatch, zone: &str) -> Result<Vec<Vec<String>>> {
     (0..batch.num_rows()).map(|row| columns.iter().map(|column| text(column, row)).collect()).collect()
 }
 
-/// The text in at most `width` columns, ending in an ellipsis if it was cut.
-pub fn fit(text: &str, width: usize) -> String {
-    if text.width() <= width {
-        return text.to_owned();
-    }
-    let mut used = 0;
-    let fits = |next: &char| {
-        used += next.width().unwrap_or(0);
-        used < width
-    };
-    text.chars().take_while(fits).chain(['…']).collect()
-}
-
 impl Layout {
     fn measure(rows: &[Vec<String>], numeric: &[bool]) -> Layout {
         let width =
@@ -219,6 +209,10 @@ impl Layout {
         self.rule(['┌', '┬', '┐'], out)?;
         titles.iter().try_for_each(|row| self.row(row, out))?;
         self.rule(['├', '┼', '┤'], out).map(|()| self)
+    }
+
+    fn foot(&self, out: &mut dyn Write) -> Result<()> {
+        self.rule(['└', '┴', '┘'], out)
     }
 
     fn rule(&self, [left, middle, right]: [char; 3], out: &mut dyn Write) -> Result<()> {

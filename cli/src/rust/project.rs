@@ -2,13 +2,14 @@
 
 use std::{
     env,
-    fs::{self, DirBuilder, File},
-    os::unix::fs::DirBuilderExt,
+    fs::{self, File},
     path::{self, Path, PathBuf},
 };
 
 use anyhow::{Context, Result};
 use toml::{Table, Value};
+
+use crate::folders;
 
 const LIBRARY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/library.tar"));
 
@@ -16,14 +17,7 @@ pub fn cache() -> Result<PathBuf> {
     let root = env::var_os("SPARKBRIDGE_CACHE")
         .map(PathBuf::from)
         .or_else(|| Some(dirs::cache_dir()?.join("sparkbridge")));
-    let folder =
-        path::absolute(root.context("there is no home directory; set SPARKBRIDGE_CACHE")?)?.join("rust");
-    DirBuilder::new()
-        .recursive(true)
-        .mode(0o700)
-        .create(&folder)
-        .with_context(|| format!("cannot create {}", folder.display()))?;
-    Ok(folder)
+    folders::private(&root.context("there is no home directory; set SPARKBRIDGE_CACHE")?.join("rust"))
 }
 
 fn hash(bytes: impl AsRef<[u8]>) -> String {

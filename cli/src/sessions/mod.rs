@@ -1,21 +1,14 @@
 //! Warm sessions: background processes that answer requests on sockets in a private directory.
 
+mod server;
+
 use std::{
     env,
-    fs::{self, DirBuilder, File},
-    io::{self, BufRead, BufReader, Read, Write},
-    os::unix::{
-        fs::{DirBuilderExt, PermissionsExt},
-        net::{UnixListener, UnixStream},
-        process::CommandExt,
-    },
-    path::{self, PathBuf},
+    fs::{self, File},
+    io::{self, BufRead, BufReader, Write},
+    os::unix::{fs::PermissionsExt, process::CommandExt},
+    path::PathBuf,
     process::{self, Stdio},
-    sync::{
-        Arc, Mutex, PoisonError,
-        atomic::{AtomicBool, Ordering},
-        mpsc::RecvTimeoutError,
-    },
     thread,
     time::{Duration, Instant},
 };
@@ -25,8 +18,8 @@ use anyhow::{Context, Result, bail, ensure};
 use crate::{
     arguments::Session,
     client::ask,
-    engine::{Engine, Event, Request},
-    interrupt,
+    engine::{Engine, Request},
+    folders,
     settings::Settings,
 };
 
@@ -36,7 +29,7 @@ const POLL_PERIOD: Duration = Duration::from_millis(50);
 pub fn run(command: Session) -> Result<()> {
     match command {
         Session::Start { name, idle_timeout, settings } => start(&name, idle_timeout, &settings),
-        Session::Serve { name } => serve(&name),
+        Session::Serve { name } => server::serve(&name),
         Session::List => running()?.iter().try_for_each(|name| {
             let state = engine(name).and_then(|engine| ask(&engine, Request::Describe));
             Ok(writeln!(
@@ -52,14 +45,9 @@ pub fn run(command: Session) -> Result<()> {
 
 /// Only its owner can enter it, which also refuses a directory that is another user's.
 fn directory() -> Result<PathBuf> {
-    let default = || Some(dirs::state_dir().or_else(dirs::data_local_dir)?.join("sparkbridge/sessions"));
+    let default = || Some(folders::state()?.join("sessions"));
     let chosen = env::var_os("SPARKBRIDGE_SESSIONS").map(PathBuf::from).or_else(default);
-    let path = path::absolute(chosen.context("there is no home directory; set SPARKBRIDGE_SESSIONS")?)?;
-    DirBuilder::new()
-        .recursive(true)
-        .mode(0o700)
-        .create(&path)
-        .with_context(|| format!("cannot create {}", path.display()))?;
+    let path = folders::private(&chosen.context("there is no home directory; set SPARKBRIDGE_SESSIONS")?)?;
     ensure!(
         fs::metadata(&path)?.permissions().mode() & 0o077 == 0,
         "other users can enter {}; run chmod 700 on it",
@@ -127,71 +115,6 @@ fn stop(name: &str) -> Result<()> {
             file(name, "log")?.display()
         );
         thread::sleep(POLL_PERIOD);
-    }
-    Ok(())
-}
-
-/// Each connection holds a clone while its request runs.
-struct Activity {
-    last_used: Mutex<Instant>,
-    stopping: AtomicBool,
-}
-
-fn serve(name: &str) -> Result<()> {
-    let (idle_timeout, settings): (Duration, Settings) = serde_json::from_reader(io::stdin())?;
-    let (lock, socket) = (File::create(file(name, "lock")?)?, file(name, "socket")?);
-    // Another command may be looking at it for a moment.
-    let locked = (0..10).any(|_| lock.try_lock().inspect_err(|_| thread::sleep(POLL_PERIOD)).is_ok());
-    ensure!(locked, "the session {name} is already running");
-    let _ = fs::remove_file(&socket);
-    let listener = UnixListener::bind(&socket)
-        .with_context(|| format!("cannot listen on {}; set SPARKBRIDGE_SESSIONS", socket.display()))?;
-    fs::set_permissions(&socket, fs::Permissions::from_mode(0o600))?;
-    let spark = settings.builder().connect()?;
-    interrupt::catch()?;
-    println!("{READY}");
-
-    let activity =
-        Arc::new(Activity { last_used: Mutex::new(Instant::now()), stopping: AtomicBool::new(false) });
-    let (engine, connections) = (Engine::Here(spark.clone()), Arc::downgrade(&activity));
-    thread::spawn(move || {
-        for (client, activity) in
-            listener.incoming().flatten().map_while(|client| Some((client, connections.upgrade()?)))
-        {
-            let engine = engine.clone();
-            thread::spawn(move || answer(client, &engine, &activity));
-        }
-    });
-    let is_idle = || {
-        Arc::strong_count(&activity) == 1
-            && activity.last_used.lock().unwrap_or_else(PoisonError::into_inner).elapsed() > idle_timeout
-    };
-    while !activity.stopping.load(Ordering::Relaxed) && !interrupt::take() && !is_idle() && spark.is_active()
-    {
-        thread::sleep(POLL_PERIOD * 4);
-    }
-    fs::remove_file(socket)?;
-    Ok(spark.stop()?)
-}
-
-fn answer(mut client: UnixStream, engine: &Engine, activity: &Activity) -> Result<()> {
-    let request: Request = rmp_serde::from_read(BufReader::new(&client))?;
-    let is_use = !matches!(request, Request::Describe);
-    activity.stopping.fetch_or(matches!(request, Request::Stop), Ordering::Relaxed);
-    let reply = engine.send(request)?;
-    client.set_read_timeout(Some(Duration::from_millis(1)))?;
-    let mut forward = || loop {
-        match reply.events.recv_timeout(POLL_PERIOD) {
-            Ok(event) if client.write_all(&rmp_serde::to_vec_named(&event).ok()?).is_err() => return None,
-            Ok(Event::End(_)) | Err(RecvTimeoutError::Disconnected) => return Some(()),
-            // A client cancels by hanging up.
-            Err(RecvTimeoutError::Timeout) if matches!(client.read(&mut [0]), Ok(0)) => return None,
-            _ => {}
-        }
-    };
-    forward();
-    if is_use {
-        *activity.last_used.lock().unwrap_or_else(PoisonError::into_inner) = Instant::now();
     }
     Ok(())
 }

@@ -66,7 +66,7 @@ fn first_word(text: &str) -> (&str, &str) {
 
 /// A query as it is, or one for a table's name or a quoted file.
 fn query(source: &str) -> String {
-    let code: Vec<_> = script::tokens(source).filter(|token| token.is_code()).collect();
+    let code: Vec<_> = script::code(source).collect();
     let is_name = code.iter().enumerate().all(|(index, token)| match index % 2 {
         0 => matches!(token.kind, Kind::Word | Kind::Name | Kind::Text),
         _ => token.text == ".",

@@ -1,6 +1,11 @@
 //! What Tab offers: commands, files, tables, columns, functions and keywords.
 
-use std::{fs, path::Path};
+use std::{
+    collections::HashSet,
+    fs,
+    path::Path,
+    time::{Duration, Instant},
+};
 
 use reedline::{Completer, CompletionResult, Span, Suggestion};
 use sparkbridge::quote;
@@ -8,64 +13,62 @@ use sparkbridge::quote;
 use super::{commands::COMMANDS, editor::KEYWORDS};
 use crate::{
     client::ask,
-    engine::{Engine, Request},
+    engine::{Engine, Names, Request},
     render::harmless,
-    script::{self, Kind, Token},
+    script::{self, Kind, Token, is_word},
 };
 
-pub struct Names {
+const NAMES_LIFE: Duration = Duration::from_secs(5);
+const BEFORE_A_TABLE: [&str; 7] = ["from", "join", "table", "into", "describe", "summary", "summarize"];
+
+pub struct Completion {
     engine: Engine,
-    /// The names for the text around the word that is being typed, which stay while the menu is open.
-    known: Option<(String, std::time::Instant, [Vec<String>; 3])>,
+    known: Option<Known>,
 }
 
-impl Names {
-    pub fn new(engine: Engine) -> Names {
-        Names { engine, known: None }
+/// The names for the text `around` the word that is being typed, which stay while the menu is open.
+struct Known {
+    around: String,
+    asked: Instant,
+    names: Names,
+}
+
+impl Completion {
+    pub fn new(engine: Engine) -> Completion {
+        Completion { engine, known: None }
     }
 
-    fn for_statement(&mut self, around: String) -> &[Vec<String>] {
-        if self
-            .known
-            .as_ref()
-            .is_none_or(|(known, asked, _)| *known != around || asked.elapsed().as_secs() > 5)
-        {
-            let words = script::tokens(&around)
-                .filter(|token| token.is_code())
-                .map(|token| token.text.trim_matches('`').to_owned());
-            let answer = ask(&self.engine, Request::Names { words: words.collect() }).unwrap_or_default();
-            self.known =
-                Some((around, std::time::Instant::now(), serde_json::from_str(&answer).unwrap_or_default()));
-        }
-        self.known.as_ref().map_or(&[], |(.., names)| names)
+    fn names(&mut self, around: String) -> &Names {
+        self.known.take_if(|known| known.around != around || known.asked.elapsed() > NAMES_LIFE);
+        let known = self.known.get_or_insert_with(|| {
+            let words = script::code(&around).map(|token| token.text.trim_matches('`').to_owned()).collect();
+            let answer = ask(&self.engine, Request::Names { words }).unwrap_or_default();
+            Known { around, asked: Instant::now(), names: serde_json::from_str(&answer).unwrap_or_default() }
+        });
+        &known.names
     }
 }
 
-impl Completer for Names {
+impl Completer for Completion {
     fn complete(&mut self, input: &str, cursor: usize) -> CompletionResult {
         if let Some(start) = path_start(&input[..cursor]) {
             return CompletionResult::fresh(paths(&input[start..cursor], Span::new(start, cursor)));
         }
-        let is_word = |next: char| next.is_alphanumeric() || next == '_';
         let before = input[..cursor].trim_end_matches(is_word);
         let (start, candidates): (_, Vec<String>) = if before == "." {
             (0, COMMANDS.iter().map(|(name, ..)| (*name).to_owned()).collect())
         } else {
-            let previous = script::tokens(before).filter(|token| token.is_code()).last();
-            let wants_table = previous.is_some_and(|token| {
-                ["from", "join", "table", "into", "describe", "summary", "summarize"]
-                    .iter()
-                    .any(|word| token.is(word))
-            });
-            let names = self.for_statement(format!("{before} {}", &input[cursor..]));
-            let kinds: &[usize] = if wants_table { &[0] } else { &[1, 0, 2] };
-            let names = kinds.iter().flat_map(|kind| names.get(*kind)).flatten().cloned();
-            (
-                before.len(),
-                names.chain(KEYWORDS.split(' ').filter(|_| !wants_table).map(str::to_owned)).collect(),
-            )
+            let Names { tables, columns, functions } = self.names(format!("{before} {}", &input[cursor..]));
+            let candidates = if script::code(before).last().is_some_and(|token| token.is_any(&BEFORE_A_TABLE))
+            {
+                tables.iter().cloned().collect()
+            } else {
+                let names = columns.iter().chain(tables).chain(functions).cloned();
+                names.chain(KEYWORDS.split(' ').map(str::to_owned)).collect()
+            };
+            (before.len(), candidates)
         };
-        let (typed, mut seen) = (input[start..cursor].to_lowercase(), std::collections::HashSet::new());
+        let (typed, mut seen) = (input[start..cursor].to_lowercase(), HashSet::new());
         let matching = candidates
             .into_iter()
             .filter(|name| name.to_lowercase().starts_with(&typed) && seen.insert(name.clone()));

@@ -1,10 +1,6 @@
 //! Line editing: history, highlighting, completion, and knowing when a statement is whole.
 
-use std::{
-    borrow::Cow,
-    fs::{DirBuilder, File},
-    os::unix::fs::{DirBuilderExt, OpenOptionsExt},
-};
+use std::{borrow::Cow, fs::File, os::unix::fs::OpenOptionsExt};
 
 use anyhow::Result;
 use nu_ansi_term::{Color, Style};
@@ -14,9 +10,10 @@ use reedline::{
     default_emacs_keybindings,
 };
 
-use super::completion::Names;
+use super::completion::Completion;
 use crate::{
     engine::Engine,
+    folders,
     script::{self, Kind},
 };
 
@@ -36,7 +33,7 @@ pub fn editor(engine: Engine) -> Result<Reedline> {
         .with_edit_mode(Box::new(Emacs::new(keys)))
         .with_validator(Box::new(Sql))
         .with_highlighter(Box::new(Sql))
-        .with_completer(Box::new(Names::new(engine)))
+        .with_completer(Box::new(Completion::new(engine)))
         .with_menu(ReedlineMenu::EngineCompleter(Box::new(ColumnarMenu::default().with_name(MENU))))
         .with_quick_completions(true)
         .with_partial_completions(true)
@@ -49,8 +46,7 @@ pub fn editor(engine: Engine) -> Result<Reedline> {
 
 /// Private, since statements hold data and passwords.
 fn history() -> Option<FileBackedHistory> {
-    let folder = dirs::state_dir().or_else(dirs::data_local_dir)?.join("sparkbridge");
-    DirBuilder::new().recursive(true).mode(0o700).create(&folder).ok()?;
+    let folder = folders::private(&folders::state()?).ok()?;
     File::options().create(true).append(true).mode(0o600).open(folder.join("history")).ok()?;
     FileBackedHistory::with_file(HISTORY_ENTRIES, folder.join("history")).ok()
 }

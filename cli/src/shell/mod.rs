@@ -83,15 +83,15 @@ impl Shell {
 
     /// Besides Spark's SQL, there are commands, `SUMMARIZE source`, `DESCRIBE 'file'`, `EXIT` and `QUIT`.
     fn statement(&mut self, text: &str, out: &mut Destination) -> Result<()> {
-        let code: Vec<_> = script::tokens(text).filter(|token| token.is_code()).take(2).collect();
+        let code: Vec<_> = script::code(text).take(2).collect();
         match &code[..] {
             _ if self.done => Ok(()),
             [first, ..] if first.text == "." => self.command(text[1..].trim_end(), out),
-            [only] if only.is("exit") || only.is("quit") => self.command("quit", out),
+            [only] if only.is_any(&["exit", "quit"]) => self.command("quit", out),
             [first, next] if first.is("summarize") => {
                 self.command(&format!("summary {}", &text[next.start..]), out)
             }
-            [first, next] if (first.is("describe") || first.is("desc")) && next.kind == Kind::Text => {
+            [first, next] if first.is_any(&["describe", "desc"]) && next.kind == Kind::Text => {
                 self.command(&format!("describe {}", &text[next.start..]), out)
             }
             _ => self.show(text, View::Rows(self.style(self.rows)?), out),
