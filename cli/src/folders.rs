@@ -1,12 +1,18 @@
 //! Where the command keeps its own files.
 
 use std::{
+    env,
     fs::DirBuilder,
     os::unix::fs::DirBuilderExt,
     path::{self, Path, PathBuf},
 };
 
 use anyhow::{Context, Result};
+
+/// The folder that an environment variable names. An empty one is unset, as it is for the library.
+pub fn named_by(variable: &str) -> Option<PathBuf> {
+    env::var_os(variable).filter(|path| !path.is_empty()).map(PathBuf::from)
+}
 
 /// In the user's state directory. None without a home directory.
 pub fn state() -> Option<PathBuf> {

@@ -1,7 +1,6 @@
 //! Makes a crate of one file, in the cache, against the library that this command was built with.
 
 use std::{
-    env,
     fs::{self, File},
     path::{self, Path, PathBuf},
 };
@@ -14,9 +13,8 @@ use crate::folders;
 const LIBRARY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/library.tar"));
 
 pub fn cache() -> Result<PathBuf> {
-    let root = env::var_os("SPARKBRIDGE_CACHE")
-        .map(PathBuf::from)
-        .or_else(|| Some(dirs::cache_dir()?.join("sparkbridge")));
+    let root =
+        folders::named_by("SPARKBRIDGE_CACHE").or_else(|| Some(dirs::cache_dir()?.join("sparkbridge")));
     folders::private(&root.context("there is no home directory; set SPARKBRIDGE_CACHE")?.join("rust"))
 }
 

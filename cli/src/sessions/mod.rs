@@ -46,7 +46,7 @@ pub fn run(command: Session) -> Result<()> {
 /// Only its owner can enter it, which also refuses a directory that is another user's.
 fn directory() -> Result<PathBuf> {
     let default = || Some(folders::state()?.join("sessions"));
-    let chosen = env::var_os("SPARKBRIDGE_SESSIONS").map(PathBuf::from).or_else(default);
+    let chosen = folders::named_by("SPARKBRIDGE_SESSIONS").or_else(default);
     let path = folders::private(&chosen.context("there is no home directory; set SPARKBRIDGE_SESSIONS")?)?;
     ensure!(
         fs::metadata(&path)?.permissions().mode() & 0o077 == 0,
