@@ -1,55 +1,67 @@
-//! The `sparkbridge` command against `spark-sql -e`, each as a whole process.
+//! The sides that start a process for each request: the `sparkbridge` command, and `spark-sql`.
 
-use std::{env, path::PathBuf, process::Command, time::Instant};
+use std::{path::PathBuf, process::Command, time::Instant};
 
 use crate::{
     Result,
+    rows::LOCAL,
     setup::{Setup, run},
-    side::Timing,
+    side::{Kind, Side, Timing},
 };
 
-const QUERY: &str = "select sum(id) as total from range(1000)";
-const SETTINGS: [&str; 4] = ["--master", crate::LOCAL, "--conf", "spark.ui.enabled=false"];
+const SETTINGS: [&str; 4] = ["--master", LOCAL, "--conf", "spark.ui.enabled=false"];
 
-pub struct Commands<'a> {
+pub struct WholeProcess<'a> {
     setup: &'a Setup,
+    kind: Kind,
     program: PathBuf,
 }
 
-impl Commands<'_> {
-    pub fn start(setup: &Setup) -> Result<Commands<'_>> {
-        let build = ["build", "--release", "--package", "sparkbridge-cli"];
-        run(Command::new(env!("CARGO")).args(build).current_dir(env!("CARGO_MANIFEST_DIR")))?;
-        let release = env::current_exe()?.ancestors().nth(2).ok_or("no target directory")?.to_owned();
-        let commands = Commands { setup, program: release.join("sparkbridge") };
-        run(commands.ours().args(["session", "start", "versus"]).args(SETTINGS))?;
-        Ok(commands)
+impl WholeProcess<'_> {
+    pub fn start(setup: &Setup, kind: Kind) -> Result<WholeProcess<'_>> {
+        let program = if kind == Kind::SparkSql {
+            setup.spark_home.join("bin/spark-sql")
+        } else {
+            setup.our_command()?
+        };
+        let side = WholeProcess { setup, kind, program };
+        if kind == Kind::WarmCommand {
+            run(side.command().args(["session", "start", "versus", "--driver-memory", "8g"]).args(SETTINGS))?;
+        }
+        Ok(side)
     }
 
-    fn ours(&self) -> Command {
+    fn command(&self) -> Command {
         let mut command = self.setup.command(&self.program);
         command.env("SPARKBRIDGE_SESSIONS", self.setup.root.join("sessions"));
         command
     }
+}
 
-    /// `spark-sql`, then ours from cold, then ours through the warm session.
-    pub fn round(&self) -> Result<Vec<Timing>> {
-        let mut commands =
-            [self.setup.command(self.setup.spark_home.join("bin/spark-sql")), self.ours(), self.ours()];
-        commands[0].args(SETTINGS);
-        commands[1].args(["sql", "--format", "csv"]).args(SETTINGS);
-        commands[2].args(["sql", "--format", "csv", "--session", "versus"]);
-        let time = |command: &mut Command| {
-            let began = Instant::now();
-            let answer = run(command.args(["-e", QUERY]))?.lines().last().unwrap_or_default().to_owned();
-            Ok(Timing { seconds: began.elapsed().as_secs_f64(), answer })
+impl Side for WholeProcess<'_> {
+    fn run(&mut self, request: &str) -> Result<Timing> {
+        let (work, query) = request.split_once(' ').ok_or("no query")?;
+        let mut command = self.command();
+        match self.kind {
+            Kind::SparkSql => command.args(SETTINGS),
+            Kind::ColdCommand => command.arg("sql").args(SETTINGS),
+            _ => command.args(["sql", "--session", "versus"]),
         };
-        commands.iter_mut().map(time).collect()
+        if let Some(format) = work.strip_prefix("export_") {
+            command.args(["--output", &format!("export.{format}")]);
+        } else if self.kind != Kind::SparkSql {
+            command.args(["--format", "csv"]);
+        }
+        let began = Instant::now();
+        let answer = run(command.args(["-e", query]))?.lines().last().unwrap_or_default().to_owned();
+        Ok(Timing { seconds: began.elapsed().as_secs_f64(), answer })
     }
 }
 
-impl Drop for Commands<'_> {
+impl Drop for WholeProcess<'_> {
     fn drop(&mut self) {
-        let _ = run(self.ours().args(["session", "stop", "versus"]));
+        if self.kind == Kind::WarmCommand {
+            let _ = run(self.command().args(["session", "stop", "versus"]));
+        }
     }
 }

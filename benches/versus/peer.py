@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
+import re
 import sys
 import time
 from collections.abc import Iterator
-from datetime import date
-from decimal import Decimal
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from checksum import checksum
 from pyspark.sql import Column, DataFrame, SparkSession, functions
 from pyspark.sql.functions import col
 
@@ -17,13 +17,14 @@ from pyspark.sql.functions import col
 if TYPE_CHECKING:
     import pyarrow as pa
 
-INTEGERS = "l_orderkey, l_partkey, l_suppkey, l_linenumber"
 COMMON = {
     "spark.driver.memory": "8g",
     "spark.executor.memory": "3g",
     "spark.driver.maxResultSize": "0",
     "spark.sql.shuffle.partitions": "2",
     "spark.ui.enabled": "false",
+    "spark.connect.grpc.binding.address": "127.0.0.1",
+    "spark.connect.grpc.binding.port": "0",
     "spark.ui.showConsoleProgress": "false",
 }
 TUNED = {
@@ -53,6 +54,12 @@ def add_pair(left: Any, right: Any) -> Any:
     return pc.add(left, right)
 
 
+def upper(texts: Any) -> Any:
+    import pyarrow.compute as pc
+
+    return pc.utf8_upper(texts)
+
+
 def total_of_group(key: Any, group: Any) -> Any:
     import pyarrow as pa
     import pyarrow.compute as pc
@@ -60,147 +67,184 @@ def total_of_group(key: Any, group: Any) -> Any:
     return pa.table({"key": [key[0].as_py()], "total": [pc.sum(group.column(1)).as_py()]})
 
 
-def as_number(value: Any) -> int:
-    if isinstance(value, str):
-        return len(value)
-    if isinstance(value, date):
-        return (value - date(1970, 1, 1)).days
-    return int(value * 100 if isinstance(value, Decimal) else value)
+def unchanged(frame: DataFrame) -> DataFrame:
+    return frame.mapInArrow(lambda batches: batches, frame.schema)
 
 
-def checksum(result: Any) -> str:
-    """The row count, then for each column its sum, or the sum of its lengths."""
-    if isinstance(result, list):
-        sums = [sum(map(as_number, column)) for column in zip(*result, strict=True)]
-        return ",".join(map(str, [len(result), *sums]))
+def drain(frame: DataFrame) -> DataFrame:
+    frame.write.format("noop").mode("overwrite").save()
+    return frame
 
-    import pyarrow as pa
-    import pyarrow.compute as pc
 
-    sums = [result.num_rows]
-    for column in result.columns:
-        if pa.types.is_string(column.type):
-            column = pc.binary_length(column)
-        elif pa.types.is_date(column.type):
-            column = column.cast(pa.int32())
-        scale = column.type.scale if pa.types.is_decimal(column.type) else 0
-        sums.append(int(pc.sum(column).as_py() * 10**scale))
-    return ",".join(map(str, sums))
+def total(frame: DataFrame, aggregates: str) -> Any:
+    return frame.selectExpr(*aggregates.split("; ")).collect()
+
+
+def arrow_udf(function: Any, result: str) -> Any:
+    return functions.arrow_udf(function, result, functions.ArrowUDFType.SCALAR)
 
 
 class Work:
-    def __init__(self, spark: SparkSession, data: str) -> None:
+    """Each public method is a kind of work. A frame that it returns is checked once, off the clock."""
+
+    def __init__(self, spark: SparkSession) -> None:
         self.spark = spark
-        self.data = data
-        self.lineitem: DataFrame | None = None
-        self.arrow: Any = None
+        self.prepared = ""
+        self.local: Any = None
+        self.checked: dict[str, str] = {}
 
-    def prepare(self, name: str) -> None:
-        if name != "select_1" and self.lineitem is None:
-            self.lineitem = self.spark.read.parquet(self.data)
-            self.lineitem.createTempView("lineitem")
-        if name == "create" and self.arrow is None:
-            self.arrow = self.select("l_orderkey, l_partkey, l_suppkey, l_comment").toArrow()
-        if name == "words" and not Path("comments/_SUCCESS").exists():
-            first = self.select("l_comment").filter(col("l_orderkey") <= 1_500_000)
-            first.repartition(2).write.mode("overwrite").text("comments")
+    def serve(self, request: str) -> None:
+        name, _, query = request.partition(" ")
+        if request != self.prepared:
+            self._prepare(name, query)
+            self.prepared = request
+        began = time.perf_counter()
+        result = getattr(self, name)(query)
+        seconds = time.perf_counter() - began
+        if name == "expressions":
+            result = self.spark.range(1, 2).select(result)
+        if isinstance(result, DataFrame):
+            result = self.checked[request] = self.checked.get(request) or checksum(result.toArrow())
+        print(seconds, result if isinstance(result, str) else checksum(result or []), flush=True)
 
-    def select(self, columns: str) -> DataFrame:
-        return self.spark.sql(f"select {columns} from lineitem")
+    def _prepare(self, name: str, query: str) -> None:
+        if name.startswith("create"):
+            self.local = self.sql(query) if name == "create_rows" else self.collect(query)
+        if name.startswith("scala_"):
+            jvm = self.spark._jvm
+            jar = self.spark.sparkContext._gateway.new_array(jvm.java.net.URL, 1)
+            jar[0] = jvm.java.net.URL(Path("floor.jar").resolve().as_uri())
+            floor = jvm.java.net.URLClassLoader(jar).loadClass("Floor$").getField("MODULE$").get(None)
+            floor.register(self.spark._jsparkSession)
 
-    def total(self, frame: DataFrame, aggregates: str) -> Any:
-        frame.createOrReplaceTempView("input")
-        return self.spark.sql(f"select {aggregates} from input").collect()
+    def define(self, statement: str) -> None:
+        self.spark.sql(statement)
 
-    def unchanged(self) -> DataFrame:
-        everything = self.select("*")
-        return everything.mapInArrow(lambda batches: batches, everything.schema)
+    def serve_connect(self, _: str) -> str:
+        service = self.spark._jvm.org.apache.spark.sql.connect.service.SparkConnectService
+        service.start(self.spark.sparkContext._jsc.sc())
+        return f"sc://127.0.0.1:{service.localPort()}"
 
-    def select_1(self) -> Any:
-        return self.spark.sql("select 1").collect()
+    def sql(self, query: str) -> Any:
+        return self.spark.sql(query).collect()
 
-    def collect_4(self) -> Any:
-        return self.select(INTEGERS).toArrow()
+    def collect(self, query: str) -> Any:
+        return self.spark.sql(query).toArrow()
 
-    def collect_16(self) -> Any:
-        return self.select("*").toArrow()
+    # PySpark has no faster way to do these.
+    stream = collect_async = stream_async = collect
+    collect_rows = stream_rows = sql
 
-    def create(self) -> Any:
-        sums = "sum(l_orderkey), sum(l_partkey), sum(l_suppkey), sum(octet_length(l_comment))"
-        return self.total(self.spark.createDataFrame(self.arrow), sums)
+    def drain(self, query: str) -> None:
+        drain(self.spark.sql(query))
 
-    def map_4(self) -> Any:
-        return self.total(self.select(INTEGERS).mapInArrow(add_columns, "total long"), "sum(total)")
+    def shuffle(self, query: str) -> None:
+        drain(self.spark.sql(query).repartition("key"))
 
-    def map_16(self) -> None:
-        self.unchanged().write.format("noop").mode("overwrite").save()
+    def create(self, _: str) -> DataFrame:
+        return drain(self.spark.createDataFrame(self.local))
 
-    def expressions(self) -> list[Column]:
+    def create_rows(self, query: str) -> DataFrame:
+        return drain(self.spark.createDataFrame(self.local, self.spark.sql(query).schema, verifySchema=False))
+
+    def create_and_sum(self, _: str) -> Any:
+        sums = "sum(l_orderkey); sum(l_partkey); sum(l_suppkey); sum(octet_length(l_comment))"
+        return total(self.spark.createDataFrame(self.local), sums)
+
+    def add_columns(self, query: str) -> Any:
+        return total(self.spark.sql(query).mapInArrow(add_columns, "total long"), "sum(total)")
+
+    def map(self, query: str) -> DataFrame:
+        return drain(unchanged(self.spark.sql(query)))
+
+    def expressions(self, _: str) -> list[Column]:
         return [((col("id") + i) * 2).alias(f"c{i}") for i in range(200)]
 
-    def selection(self) -> DataFrame:
-        return self.spark.range(1, 2).select(self.expressions())
+    def selection(self, _: str) -> DataFrame:
+        return self.spark.range(1, 2).select(self.expressions(""))
 
-    def typed(self) -> Any:
-        items = self.select("l_orderkey, l_linenumber, l_quantity, l_shipdate, l_comment")
-        return items.filter(col("l_orderkey") <= 1_000_000).collect()
-
-    def udf(self) -> Any:
+    def udf(self, query: str) -> Any:
         if self.spark.conf.get("spark.sql.extensions", None):
-            return self.select("*").agg(functions.expr("sum(add_pair(l_orderkey, l_partkey))")).collect()
-        kind = functions.ArrowUDFType.SCALAR
-        add = functions.arrow_udf(add_pair, "long", kind)
-        return self.select("*").agg(functions.sum(add("l_orderkey", "l_partkey"))).collect()
+            return total(self.spark.sql(query), "sum(add_pair(a, b))")
+        return self.spark.sql(query).agg(functions.sum(arrow_udf(add_pair, "long")("a", "b"))).collect()
 
-    def grouped(self, key: str) -> Any:
-        groups = self.select(f"{key}, l_orderkey").groupBy(key)
-        totals = groups.applyInArrow(total_of_group, "key long, total long")
-        return self.total(totals, "count(*), sum(key), sum(total)")
+    def scala_udf(self, query: str) -> Any:
+        return total(self.spark.sql(query), "sum(scala_add(a, b))")
 
-    def gapply_many(self) -> Any:
-        return self.grouped("l_partkey")
+    def text_udf(self, query: str) -> Any:
+        texts = self.spark.sql(query).select(arrow_udf(upper, "string")("l_comment").alias("text"))
+        return total(texts, "sum(octet_length(text))")
 
-    def gapply_few(self) -> Any:
-        return self.grouped("l_suppkey")
+    def scala_text_udf(self, query: str) -> Any:
+        return total(self.spark.sql(query), "sum(octet_length(scala_upper(l_comment)))")
 
-    def words(self) -> Any:
+    def gapply(self, query: str) -> Any:
+        totals = self.spark.sql(query).groupBy("key").applyInArrow(total_of_group, "key long, total long")
+        return total(totals, "count(*); sum(key); sum(total)")
+
+    def words(self, _: str) -> Any:
         lines = self.spark.sparkContext.textFile("comments")
         ones = lines.flatMap(lambda line: [(word, 1) for word in line.split()])
         return ones.reduceByKey(lambda left, right: left + right).collect()
 
-    def jvm_calls(self) -> Any:
-        add, total = self.spark._jvm.java.lang.Math.addExact, 0
+    def jvm_calls(self, _: str) -> Any:
+        add, result = self.spark._jvm.java.lang.Math.addExact, 0
         for number in range(10_000):
-            total = add(total, number)
-        return [(total,)]
+            result = add(result, number)
+        return [(result,)]
 
-    def small_trip(self) -> Any:
+    def small_trip(self, _: str) -> Any:
         import pyarrow as pa
 
         numbers = pa.array(range(100), pa.int64())
         frame = self.spark.createDataFrame(pa.table({"a": numbers, "b": numbers}))
         return frame.mapInArrow(add_columns, "total long").toArrow()
 
+    def export_csv(self, query: str) -> None:
+        import pyarrow.csv
 
-def main(tuning: str, master: str, data: str) -> None:
-    settings: dict[str, Any] = COMMON | {"default": {}, "tuned": TUNED, "jar": TUNED | WITH_JAR}[tuning]
-    work = Work(SparkSession.builder.master(master).config(map=settings).getOrCreate(), data)
+        pyarrow.csv.write_csv(self.collect(query), "export.csv")
+
+    def export_arrow(self, query: str) -> None:
+        import pyarrow.feather
+
+        pyarrow.feather.write_feather(self.collect(query), "export.arrow", compression="uncompressed")
+
+    def export_parquet(self, query: str) -> None:
+        import pyarrow.parquet
+
+        pyarrow.parquet.write_table(self.collect(query), "export.parquet")
+
+    def export_jsonl(self, query: str) -> None:
+        """Spark's own writer, in parallel, is quicker than any in Python."""
+        self.spark.sql(query).write.mode("overwrite").json("parts")
+        with open("export.jsonl", "wb") as whole:
+            whole.writelines(part.read_bytes() for part in sorted(Path("parts").glob("part-*")))
+
+    def export_txt(self, query: str) -> None:
+        Path("export.txt").write_text(self.spark.sql(query)._show_string(10**9, truncate=False))
+
+    def read_back(self, extension: str) -> Any:
+        """Checks an export and deletes it. Of text, only the dates are counted."""
+        import pyarrow.feather
+        import pyarrow.parquet
+
+        path = Path(f"export.{extension}")
+        read = {"arrow": pyarrow.feather.read_table, "parquet": pyarrow.parquet.read_table}.get(extension)
+        result = read(path) if read else [(len(re.findall(rb"199\d-\d\d-\d\d", path.read_bytes())),)]
+        path.unlink()
+        return result
+
+
+def main(kind: str, master: str, warehouse: str | None = None) -> None:
+    settings: dict[str, Any] = COMMON | {"Default": {}, "Tuned": TUNED, "Jar": TUNED | WITH_JAR}[kind]
+    if warehouse:
+        settings["spark.sql.catalogImplementation"] = "hive"
+        settings["spark.sql.warehouse.dir"] = warehouse
+        settings["spark.hadoop.javax.jdo.option.ConnectionURL"] = f"jdbc:derby:{warehouse}/metastore;create=true"
+    work = Work(SparkSession.builder.master(master).config(map=settings).getOrCreate())
     for line in sys.stdin:
-        name = line.strip()
-        work.prepare(name)
-        began = time.perf_counter()
-        result = getattr(work, name)()
-        seconds = time.perf_counter() - began
-        # Some kinds of work give no rows, so they are checked by a query of their own.
-        if name == "expressions":
-            result = work.spark.range(1, 2).select(result).collect()
-        elif name == "selection":
-            result = result.collect()
-        elif name == "map_16":
-            result = work.total(work.unchanged(), "sum(l_orderkey), max(l_comment)")
-        answer = checksum(result)
-        del result
-        print(seconds, answer, flush=True)
+        work.serve(line.rstrip("\n"))
     work.spark.stop()
 
 

@@ -1,19 +1,18 @@
-//! Installs PySpark and generates the data, once, under Cargo's target directory.
+//! Installs PySpark, generates TPC-H `lineitem` and builds the sides, under Cargo's target directory.
 
 use std::{
-    env,
-    fs::{self, File},
+    env, fs,
     path::{Path, PathBuf},
     process::Command,
 };
 
 use sparkbridge::DEFAULT_SPARK_VERSION;
 
-use crate::{Result, side::Side};
+use crate::Result;
 
 pub struct Setup {
     pub root: PathBuf,
-    /// Both sides run the Spark that pip installed.
+    /// All sides run the Spark that pip installed.
     pub spark_home: PathBuf,
 }
 
@@ -23,6 +22,16 @@ pub fn run(command: &mut Command) -> Result<String> {
         return Err(format!("{command:?} failed: {}", String::from_utf8_lossy(&output.stderr)).into());
     }
     Ok(String::from_utf8(output.stdout)?.trim().to_owned())
+}
+
+pub fn here() -> &'static Path {
+    Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/benches/versus"))
+}
+
+fn cargo_build() -> Command {
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo.args(["build", "--release"]).current_dir(here());
+    cargo
 }
 
 impl Setup {
@@ -43,25 +52,36 @@ impl Setup {
         }
         let spark_home =
             run(Command::new(python).args(["-c", "import pyspark; print(pyspark.__path__[0])"]))?;
-        Ok(Setup { root, spark_home: spark_home.into() })
+        let setup = Setup { root, spark_home: spark_home.into() };
+        setup.compile_floor().map(|()| setup)
     }
 
     pub fn command(&self, program: impl AsRef<Path>) -> Command {
         let mut command = Command::new(program.as_ref());
-        command.env("SPARK_HOME", &self.spark_home).env("PYSPARK_PYTHON", self.root.join("venv/bin/python"));
+        command.env("SPARK_HOME", &self.spark_home).env("PYSPARK_PYTHON", self.python());
         command.env("SPARK_LOCAL_IP", "127.0.0.1").env("SPARK_SCALA_VERSION", "2.13").current_dir(&self.root);
         command
     }
 
-    /// Side 0 is default PySpark, 1 is tuned PySpark, 2 is sparkbridge, and 3 is tuned PySpark with its jar.
-    pub fn start(&self, side: usize, master: &str) -> Result<Side> {
-        let name = ["default", "tuned", "--serve", "jar"][side];
-        let mut command =
-            self.command(if side == 2 { env::current_exe()? } else { self.root.join("venv/bin/python") });
-        if side != 2 {
-            command.arg(Path::new(env!("CARGO_MANIFEST_DIR")).join("benches/versus/peer.py"));
-        }
-        command.args([name, master]).arg(self.root.join("lineitem"));
-        Side::start(command.stderr(File::create(self.root.join(format!("side-{side}.log")))?))
+    pub fn python(&self) -> PathBuf {
+        self.root.join("venv/bin/python")
+    }
+
+    pub fn our_command(&self) -> Result<PathBuf> {
+        run(cargo_build().args(["--package", "sparkbridge-cli"]))?;
+        Ok(env::current_exe()?.ancestors().nth(2).ok_or("no target directory")?.join("sparkbridge"))
+    }
+
+    /// Its build needs `protoc`.
+    pub fn connect_client(&self) -> Result<PathBuf> {
+        let target = self.root.join("connect");
+        run(cargo_build().current_dir(here().join("connect")).arg("--target-dir").arg(&target))?;
+        Ok(target.join("release/connect-peer"))
+    }
+
+    fn compile_floor(&self) -> Result<()> {
+        let mut scalac = self.command("java");
+        scalac.arg("-cp").arg(self.spark_home.join("jars/*")).args(["scala.tools.nsc.Main", "-usejavacp"]);
+        run(scalac.args(["-d", "floor.jar"]).arg(here().join("Floor.scala"))).map(drop)
     }
 }
