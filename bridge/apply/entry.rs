@@ -48,6 +48,9 @@ unsafe extern "C" fn enter(count: c_int, arguments: *const *const c_char, enviro
         // As Rust's runtime does before `main`.
         libc::signal(libc::SIGPIPE, libc::SIG_IGN);
     }
+    // When memory runs out, Linux then kills a worker rather than the larger process that holds the JVM.
+    #[cfg(target_os = "linux")]
+    let _ = std::fs::write("/proc/self/oom_score_adj", "1000");
     let served = worker::Worker::take_standard_streams().and_then(|worker| {
         #[cfg(target_os = "linux")]
         for constructor in later_constructors() {

@@ -152,7 +152,14 @@ impl DataFrame {
     /// Fails with [`Error::ResultTooLarge`](crate::Error::ResultTooLarge) past
     /// `spark.sparkbridge.collect.maxBytes`: by default half the memory that the JVM's heap leaves.
     pub fn collect(&self) -> Result<Vec<RecordBatch>> {
-        transfer::collect(&self.plan.frame, self.schema()?)
+        self.collect_with_room(|_| 0)
+    }
+
+    pub(super) fn collect_with_room(
+        &self,
+        extra_bytes: fn(&RecordBatch) -> usize,
+    ) -> Result<Vec<RecordBatch>> {
+        transfer::collect(&self.plan.frame, self.schema()?, extra_bytes)
     }
 
     /// The rows in order, in bounded memory. A paused stream does not hold up other queries.

@@ -4,15 +4,15 @@ use std::{
     collections::{BTreeMap, HashMap},
     mem,
     ops::Range,
-    sync::{
-        Arc, Mutex, MutexGuard, PoisonError,
-        atomic::{AtomicU64, Ordering},
-    },
+    sync::{Arc, Mutex, MutexGuard, PoisonError, atomic::AtomicU64},
 };
 
 use arrow::{array::RecordBatch, datatypes::SchemaRef};
 
-use super::chunk::{Decoder, with_chunk};
+use super::{
+    Claim,
+    chunk::{Decoder, with_chunk},
+};
 use crate::{
     error::{Error, Result},
     jvm::{Arguments, Callback, Object, Registration, Value},
@@ -23,27 +23,39 @@ static BYTES_BEING_COLLECTED: AtomicU64 = AtomicU64::new(0);
 
 struct Collector {
     decoder: Decoder,
+    extra_bytes: fn(&RecordBatch) -> usize,
     state: Mutex<State>,
 }
 
-#[derive(Default)]
 struct State {
     limit: u64,
-    bytes: u64,
+    claim: Claim,
     /// By partition, then task attempt. Only the attempt that Spark accepts is committed.
     attempts: HashMap<usize, HashMap<i64, Vec<RecordBatch>>>,
     committed: BTreeMap<usize, Vec<RecordBatch>>,
     failure: Option<Error>,
 }
 
-impl Drop for State {
-    fn drop(&mut self) {
-        BYTES_BEING_COLLECTED.fetch_sub(self.bytes, Ordering::Relaxed);
+impl Default for State {
+    fn default() -> State {
+        State {
+            limit: 0,
+            claim: Claim::on(&BYTES_BEING_COLLECTED),
+            attempts: HashMap::new(),
+            committed: BTreeMap::new(),
+            failure: None,
+        }
     }
 }
 
-pub(crate) fn collect(frame: &Object, schema: SchemaRef) -> Result<Vec<RecordBatch>> {
-    let collector = Arc::new(Collector { decoder: Decoder::new(schema.clone()), state: Mutex::default() });
+/// `extra_bytes` is the memory that the caller will need for a batch, which counts against the limit too.
+pub(crate) fn collect(
+    frame: &Object,
+    schema: SchemaRef,
+    extra_bytes: fn(&RecordBatch) -> usize,
+) -> Result<Vec<RecordBatch>> {
+    let collector =
+        Arc::new(Collector { decoder: Decoder::new(schema.clone()), extra_bytes, state: Mutex::default() });
     let registration = Registration::new(collector.clone());
     let outcome = frame.call("collect", [registration.id()]);
     drop(registration);
@@ -63,10 +75,9 @@ impl Collector {
     fn receive(&self, mut arguments: Arguments) -> Result<()> {
         let (partition, attempt) = (arguments.take()?, arguments.take()?);
         let batch = with_chunk(&mut arguments, |chunk| self.decoder.decode(chunk))?;
-        let bytes = batch.get_array_memory_size() as u64;
+        let bytes = batch.get_array_memory_size() + (self.extra_bytes)(&batch);
         let mut state = self.state();
-        state.bytes += bytes;
-        if BYTES_BEING_COLLECTED.fetch_add(bytes, Ordering::Relaxed) + bytes > state.limit {
+        if state.claim.add(bytes as u64) > state.limit {
             return Err(Error::ResultTooLarge { limit: state.limit });
         }
         state.attempts.entry(partition).or_default().entry(attempt).or_default().push(batch);
@@ -104,7 +115,7 @@ impl Callback for Collector {
     }
 
     fn native_bytes(&self) -> u64 {
-        self.state().bytes
+        self.state().claim.bytes()
     }
 }
 

@@ -100,6 +100,8 @@ pub(super) fn dictionary(
     [null_flags, indices, lengths, data]: [Span; 4],
 ) -> Result<ArrayRef> {
     let entries = spans(data, integers(source, lengths, lengths.length / 4)?);
+    // Before their lengths decide how much memory is taken.
+    entries.iter().try_for_each(|entry| source.slice(*entry).map(drop))?;
     // A null's index is -1, which gives it an empty value.
     let values =
         integers(source, indices, rows)?.map(|index| entries.get(index).copied().unwrap_or_default());

@@ -120,6 +120,11 @@ fn pass_the_limit(_: &str) {
         50_000
     );
 
+    // They take 15 MB in Arrow.
+    let letters = spark.sql("select 'x' from range(3000000)").unwrap();
+    assert!(letters.collect().is_ok());
+    assert_fails(letters.collect_as::<String>(), &["100 MiB"]);
+
     let before = status("VmHWM");
     let mut stream = two_gigabytes.stream().unwrap();
     let first = stream.next_batch().unwrap().unwrap().num_rows();

@@ -14,6 +14,8 @@ use crate::{
 
 /// Fewer rows are not worth a thread.
 const ROWS_PER_THREAD: usize = 20_000;
+/// A `String` or `Vec`, and the allocator's smallest block.
+const BYTES_PER_ALLOCATION: usize = 24 + 32;
 
 impl Spark {
     /// A frame of these rows with the given columns, in place of those of [`schema_of`](crate::schema_of).
@@ -34,10 +36,11 @@ impl DataFrame {
     /// All the rows, in order, as a struct, a tuple or the only column's value.
     ///
     /// A struct takes columns by name and ignores the others. Types are checked before the query runs, and a
-    /// value that `T` cannot hold exactly is an error. The limit of [`collect`](Self::collect) applies.
+    /// value that `T` cannot hold exactly is an error. The limit of [`collect`](Self::collect) applies, to
+    /// the batches and an estimate of the rows together.
     pub fn collect_as<T: DeserializeOwned + Send>(&self) -> Result<Vec<T>> {
         let reader = RowReader::new()?;
-        let mut batches = self.checked_for(&reader)?.collect()?;
+        let mut batches = self.checked_for(&reader)?.collect_with_room(bytes_as_rows::<T>)?;
         let total = row_count(&batches);
         let threads = match total / ROWS_PER_THREAD {
             0 | 1 => 1,
@@ -80,6 +83,12 @@ impl DataFrame {
             _ => Ok(self.clone()),
         }
     }
+}
+
+/// Rows of short strings take ten times the memory that they do in Arrow.
+fn bytes_as_rows<T>(batch: &RecordBatch) -> usize {
+    let allocations: usize = batch.columns().iter().map(|column| transfer::variable_values_in(column)).sum();
+    batch.num_rows() * size_of::<T>() + allocations * BYTES_PER_ALLOCATION
 }
 
 fn row_count(batches: &[RecordBatch]) -> usize {

@@ -15,8 +15,8 @@ import org.apache.spark.sql.types.{Metadata, MetadataBuilder, StructType}
 final case class Roles(input: StructType, output: String, identity: Seq[Int], keys: Seq[Int], frames: Seq[Seq[Int]], origin: Option[Int]) {
 
   /** The roles travel in place of the first column's metadata. */
-  def signature(isSorted: Boolean): Signature = {
-    val roles = new MetadataBuilder().putBoolean("sorted", isSorted)
+  def signature(isSorted: Boolean, maxWholeBytes: Long): Signature = {
+    val roles = new MetadataBuilder().putBoolean("sorted", isSorted).putLong("max_whole_bytes", maxWholeBytes)
     def put(name: String, columns: Seq[Int]) = roles.putLongArray(name, columns.map(_.toLong).toArray)
     put("identity", identity)
     put("keys", keys)
@@ -48,18 +48,22 @@ final case class RustGroupsExec(function: RustFunction, roles: Roles, input: Seq
   override protected def stringArgs: Iterator[Any] = Iterator(function, roles.keys.map(input), output)
 
   override protected def layouts(): RDD[Layout] = {
-    val (rustFunction, hashed, sorted) = (function, roles.signature(isSorted = false), roles.signature(isSorted = true))
-    val (columns, maxRows, setting) = (ChunkSource.bind(input, child), ChunkSource.maxRows(conf), Option(conf.getConfString(RustGroupsExec.MaxBytes, null)))
-    val (maxBytes, isLocal) = (setting.map(JavaUtils.byteStringAsBytes), sparkContext.isLocal)
+    val (rustFunction, columnRoles, isLocal) = (function, roles, sparkContext.isLocal)
+    val (columns, maxRows) = (ChunkSource.bind(input, child), ChunkSource.maxRows(conf))
+    def setting(name: String) = Option(conf.getConfString(s"spark.sparkbridge.groups.$name", null)).map(JavaUtils.byteStringAsBytes)
+    val (maxBytes, maxWholeBytes) = (setting("maxBytes"), setting("maxWholeBytes"))
     val whole = columns.map(_.ordinal) == child.output.indices
     val order = identity.map(SortOrder(_, Ascending))
     val sort = if (SortOrder.orderingSatisfies(child.outputOrdering, order)) None else Some(SortExec(order, global = false, child))
     (if (child.supportsColumnar) ColumnarToRowExec(child) else child).execute().mapPartitionsInternal { rows =>
       def chunks(source: Iterator[InternalRow]) = new RowChunkWriter(source, columns, whole, maxRows)
-      sort.fold(Invocation.start(rustFunction, sorted, chunks(rows))) { sort =>
+      // Joining a group's pieces copies them, so half is left for that.
+      def start(isSorted: Boolean, writer: ChunkWriter) =
+        Invocation.start(rustFunction, columnRoles.signature(isSorted, maxWholeBytes.getOrElse(NativeMemory.allowance / 2)), writer)
+      sort.fold(start(isSorted = true, chunks(rows))) { sort =>
         val held = new HeldRows(rows, sort.output, maxRows, math.min(maxBytes.getOrElse(RustGroupsExec.defaultMaxBytes(isLocal)), RustGroupsExec.Ceiling))
-        if (!rows.hasNext) Invocation.start(rustFunction, hashed, if (whole) held else chunks(held.drain()))
-        else Invocation.start(rustFunction, sorted, chunks(sort.createSorter().sort(held.drain() ++ rows.map(held.toUnsafe))))
+        if (!rows.hasNext) start(isSorted = false, if (whole) held else chunks(held.drain()))
+        else start(isSorted = true, chunks(sort.createSorter().sort(held.drain() ++ rows.map(held.toUnsafe))))
       }
     }
   }
@@ -68,7 +72,6 @@ final case class RustGroupsExec(function: RustFunction, roles: Roles, input: Seq
 }
 
 object RustGroupsExec {
-  private val MaxBytes = "spark.sparkbridge.groups.maxBytes"
 
   /** With the chunk that passes it, this keeps a partition within Arrow's 32-bit offsets. */
   private val Ceiling = 1L << 30

@@ -1,7 +1,5 @@
 package org.apache.spark.sql.sparkbridge
 
-import java.lang.management.ManagementFactory
-
 import org.apache.spark.network.util.JavaUtils
 import org.apache.spark.sql.catalyst.util.quoteIdentifier
 import org.apache.spark.sql.execution.{ExplainMode, QueryExecution}
@@ -60,7 +58,7 @@ final class Frame(override val session: Session, val table: Compat.Table) extend
 
   def collect(collector: Long): Unit = {
     val rust = RustObject(collector)
-    rust.call("limit", Option(session.conf("spark.sparkbridge.collect.maxBytes")).fold(Frame.defaultCollectLimit)(JavaUtils.byteStringAsBytes))
+    rust.call("limit", Option(session.conf("spark.sparkbridge.collect.maxBytes")).fold(NativeMemory.allowance)(JavaUtils.byteStringAsBytes))
     new Query(this).collectInto(new RustSink(rust))
   }
 
@@ -69,12 +67,4 @@ final class Frame(override val session: Session, val table: Compat.Table) extend
   def show(rows: Long, width: Long): String = table.showString(Bridge.toInt(rows), Bridge.toInt(width))
 
   def explain(mode: String): String = latestExecution.explainString(ExplainMode.fromString(mode))
-}
-
-object Frame {
-  /** Half of what the heap leaves of the machine's memory, or the container's. */
-  private lazy val defaultCollectLimit: Long = {
-    val total = ManagementFactory.getOperatingSystemMXBean.asInstanceOf[com.sun.management.OperatingSystemMXBean].getTotalMemorySize
-    math.max((total - Runtime.getRuntime.maxMemory) / 2, total / 8)
-  }
 }

@@ -48,6 +48,17 @@ fn a_function_that_dies_fails_only_its_query() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn a_worker_is_the_first_to_be_killed_for_memory() {
+    let score = sql("select * from range(0, 1, 1, 1)").map_batches("score string", |_| {
+        let score = fs::read_to_string("/proc/self/oom_score_adj")?;
+        Ok(batch([("score", array(StringArray::from(vec![score.trim()])))]))
+    });
+    let own = fs::read_to_string("/proc/self/oom_score_adj").unwrap();
+    assert_eq!(rows(&score.unwrap()), [if place() == Place::Direct { own.trim() } else { "1000" }]);
+}
+
+#[test]
 fn a_cancelled_function_stops() {
     let directory = tempfile::tempdir().unwrap();
     let marker = directory.path().join("pid");

@@ -1,6 +1,9 @@
 //! Walks through a partition's groups. A *piece* is the part of one group that lies in one run.
 
-use std::{array, sync::Arc};
+use std::{
+    array,
+    sync::{Arc, atomic::AtomicU64},
+};
 
 use arrow::{
     array::{AsArray, BooleanArray, RecordBatch, RecordBatchOptions},
@@ -9,11 +12,14 @@ use arrow::{
 };
 use serde::Deserialize;
 
-use super::{
-    outputs::bytes_in,
-    runs::{self, Identity, Run, Runs},
+use super::runs::{self, Identity, Run, Runs};
+use crate::{
+    apply::{FunctionResult, Partition},
+    transfer::{Claim, bytes_in},
 };
-use crate::apply::{FunctionResult, Partition};
+
+/// The groups that this process has joined from several pieces, and that functions are working on.
+static BYTES_IN_WHOLE_GROUPS: AtomicU64 = AtomicU64::new(0);
 
 /// Where Spark's metadata lies in an Arrow field.
 const METADATA_KEY: &str = "SPARK::metadata::json";
@@ -22,6 +28,7 @@ const METADATA_KEY: &str = "SPARK::metadata::json";
 #[derive(Deserialize)]
 struct Roles {
     sorted: bool,
+    max_whole_bytes: u64,
     identity: Vec<usize>,
     keys: Vec<usize>,
     /// The columns of each frame.
@@ -64,6 +71,8 @@ pub struct Cursor {
     /// With no keys there is one group even if there are no rows, as in SQL.
     owes_group: bool,
     failure: Option<String>,
+    whole_group: Claim,
+    max_whole_bytes: u64,
 }
 
 impl Cursor {
@@ -98,6 +107,8 @@ impl Cursor {
             owes_group: key_columns.columns.is_empty(),
             key_columns,
             failure: None,
+            whole_group: Claim::on(&BYTES_IN_WHOLE_GROUPS),
+            max_whole_bytes: roles.max_whole_bytes,
         })
     }
 
@@ -111,6 +122,9 @@ impl Cursor {
 
     /// Moves on to the next group.
     pub fn next_key(&mut self) -> FunctionResult<Option<RecordBatch>> {
+        if self.whole_group.bytes() > 0 {
+            self.whole_group = Claim::on(&BYTES_IN_WHOLE_GROUPS);
+        }
         while self.next_piece::<0>()?.is_some() {}
         if let Some(failure) = &self.failure {
             return Err(failure.clone().into());
@@ -150,10 +164,10 @@ impl Cursor {
         let (mut pieces, mut sizes) = (Vec::new(), Vec::new());
         while let Some(piece) = self.next_piece::<N>()? {
             if pieces.is_empty() {
-                add_sizes(&whole, &mut sizes)?;
+                self.make_room(&whole, &mut sizes)?;
                 pieces.push(whole.clone());
             }
-            add_sizes(&piece, &mut sizes)?;
+            self.make_room(&piece, &mut sizes)?;
             pieces.push(piece);
         }
         if !pieces.is_empty() {
@@ -162,6 +176,33 @@ impl Cursor {
             }
         }
         Ok(whole)
+    }
+
+    /// Fails as soon as the group is too large for memory, or a column for Arrow's 32-bit offsets.
+    fn make_room(&mut self, piece: &[RecordBatch], sizes: &mut Vec<usize>) -> FunctionResult<()> {
+        let way_out = "gapply_stream takes a group of any size";
+        sizes.resize(piece.iter().map(RecordBatch::num_columns).sum(), 0);
+        let columns = piece.iter().flat_map(|batch| batch.schema_ref().fields().iter().zip(batch.columns()));
+        for ((field, column), size) in columns.zip(sizes) {
+            let (bytes, is_flat) = (bytes_in(column), field.data_type().is_primitive());
+            *size += bytes;
+            if *size > i32::MAX as usize && !is_flat {
+                let name = field.name();
+                return Err(format!(
+                    "the group's column `{name}` passes 2 GiB, which one batch cannot hold; {way_out}"
+                )
+                .into());
+            }
+            let offsets = if is_flat { 0 } else { size_of::<i32>() * column.len() };
+            if self.whole_group.add((bytes + offsets) as u64) > self.max_whole_bytes {
+                let (limit, setting) = (self.max_whole_bytes >> 20, "spark.sparkbridge.groups.maxWholeBytes");
+                return Err(format!(
+                    "whole groups pass their limit of {limit} MiB, which {setting} sets; {way_out}"
+                )
+                .into());
+            }
+        }
+        Ok(())
     }
 
     fn has_piece(&self) -> bool {
@@ -193,18 +234,4 @@ impl Cursor {
         self.runs_read += 1;
         Ok(())
     }
-}
-
-/// Fails as soon as a column is too large for Arrow's 32-bit offsets.
-fn add_sizes(piece: &[RecordBatch], sizes: &mut Vec<usize>) -> FunctionResult<()> {
-    sizes.resize(piece.iter().map(RecordBatch::num_columns).sum(), 0);
-    let columns = piece.iter().flat_map(|batch| batch.schema_ref().fields().iter().zip(batch.columns()));
-    for ((field, column), size) in columns.zip(sizes) {
-        *size += bytes_in(column);
-        if *size > i32::MAX as usize && !field.data_type().is_primitive() {
-            let way_out = "which one batch cannot hold; gapply_stream takes a group of any size";
-            return Err(format!("the group's column `{}` passes 2 GiB, {way_out}", field.name()).into());
-        }
-    }
-    Ok(())
 }

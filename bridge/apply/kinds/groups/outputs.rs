@@ -3,11 +3,13 @@
 use std::{collections::VecDeque, mem, sync::Arc};
 
 use arrow::{
-    array::{Array, AsArray, RecordBatch, RecordBatchOptions},
+    array::{RecordBatch, RecordBatchOptions},
     compute::concat,
-    datatypes::{DataType, Field, Schema},
+    datatypes::{Field, Schema},
     error::ArrowError,
 };
+
+use crate::transfer::bytes_in;
 
 const BATCH_ROWS: usize = 8192;
 const BATCH_BYTES: usize = 8 << 20;
@@ -68,26 +70,4 @@ fn join(batches: &[RecordBatch], rows: usize) -> Result<RecordBatch, ArrowError>
     let columns = (0..batches[0].num_columns()).map(column).collect::<Result<_, _>>()?;
     let options = RecordBatchOptions::new().with_row_count(Some(rows));
     RecordBatch::try_new_with_options(Arc::new(Schema::new(fields.collect::<Vec<_>>())), columns, &options)
-}
-
-/// About the size of an array's own rows. Arrow's measures are slower, or count all that a slice was cut from.
-pub fn bytes_in(array: &dyn Array) -> usize {
-    let span = |offsets: &[i32]| (offsets[0] as usize, (offsets[offsets.len() - 1] - offsets[0]) as usize);
-    let elements = |offsets, values: &dyn Array| {
-        let (start, length) = span(offsets);
-        length.max(bytes_in(&values.slice(start, length)))
-    };
-    match array.data_type() {
-        DataType::Utf8 => span(array.as_string::<i32>().value_offsets()).1,
-        DataType::Binary => span(array.as_binary::<i32>().value_offsets()).1,
-        DataType::List(_) => {
-            elements(array.as_list::<i32>().value_offsets(), array.as_list::<i32>().values())
-        }
-        DataType::Map(..) => elements(array.as_map().value_offsets(), array.as_map().entries()),
-        DataType::Struct(_) => array.as_struct().columns().iter().map(|column| bytes_in(column)).sum(),
-        DataType::Boolean | DataType::Null => array.len() / 8,
-        other => other
-            .primitive_width()
-            .map_or_else(|| array.get_buffer_memory_size(), |width| width * array.len()),
-    }
 }

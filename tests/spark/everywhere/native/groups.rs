@@ -172,3 +172,18 @@ fn the_regression_example_agrees_with_sql() {
     assert_eq!(sorted(&fitted), sorted(&over(&delays, expected)));
     assert!(rows(&fitted).iter().filter(|row| !row.contains("NULL")).count() >= 3);
 }
+
+#[test]
+fn a_group_past_the_memory_limit_is_refused() {
+    let session = spark().new_session().unwrap();
+    session.set_conf("spark.sparkbridge.groups.maxWholeBytes", "20m").unwrap();
+    let sizes = |query: &str, keys: &[&str]| {
+        let groups = session.sql(query).unwrap().group_by(keys.iter().copied());
+        groups.gapply("rows long", |_, group| Ok(batch([("rows", one_long(group.num_rows()))]))).unwrap()
+    };
+    let endless = sizes("select * from range(0, 9000000000000, 1, 1)", &[]);
+    assert_fails(endless.collect(), &["20 MiB", "maxWholeBytes", "gapply_stream"]);
+    // Each group gives its memory back, as does the one that failed.
+    let many = sizes("select id div 250000 as key from range(0, 5000000, 1, 1) sort by key", &["key"]);
+    assert_eq!(rows(&many), ["250000"; 20]);
+}
