@@ -22,7 +22,7 @@ const TWO_WORD_OPTIONS: [&str; 7] = [
 ];
 
 /// They come first, so the user's options override them.
-const GUEST_OPTIONS: [&str; 15] = [
+const GUEST_OPTIONS: [&str; 11] = [
     // Signals belong to the host program.
     "-Xrs",
     // So does standard output. The silenced tags report a stale archive and the guard on `System.exit`.
@@ -36,11 +36,6 @@ const GUEST_OPTIONS: [&str; 15] = [
     // Parquet unpacks bits through this method. Left to itself, the compiler inlines it in only some runs.
     "-XX:CompileCommand=quiet",
     "-XX:CompileCommand=inline,java.nio.HeapByteBuffer::get",
-    // The optimising compiler would take a core from start-up, for code that is then never hot again.
-    "-XX:Tier4InvocationThreshold=50000",
-    "-XX:Tier4MinInvocationThreshold=6000",
-    "-XX:Tier4CompileThreshold=150000",
-    "-XX:Tier4BackEdgeThreshold=100000",
     "-Dfile.encoding=UTF-8",
     "-Djava.awt.headless=true",
     "-Dlog4j2.disableJmx=true",

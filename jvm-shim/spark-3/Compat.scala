@@ -14,6 +14,8 @@ object Compat {
 
   def builder(): SparkSession.Builder = SparkSession.builder()
 
+  def start(builder: SparkSession.Builder): Spark = builder.getOrCreate()
+
   def tableOf(spark: Spark, plan: LogicalPlan): Table = Dataset.ofRows(spark, plan)
 
   def column(expression: Expression): Column = new Column(expression)

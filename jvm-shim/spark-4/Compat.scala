@@ -13,6 +13,8 @@ object Compat {
 
   def builder(): SparkSession.Builder = SparkSession.builder()
 
+  def start(builder: SparkSession.Builder): Spark = LateMlFunctions.session(builder)
+
   def tableOf(spark: Spark, plan: LogicalPlan): Table = Dataset.ofRows(spark, plan)
 
   def column(expression: Expression): Column = ExpressionUtils.column(expression)

@@ -169,3 +169,17 @@ fn j4rs_shares_objects() -> Result<()> {
     );
     Ok(())
 }
+
+#[test]
+fn mllibs_functions_are_there_on_first_use() -> Result<()> {
+    let (ml, sql_functions) =
+        (class("org.apache.spark.ml.functions"), class("org.apache.spark.sql.functions"));
+    let vector = ml.call("array_to_vector", args![sql_functions.call("col", args!["numbers"])?])?;
+    let back = ml.call("vector_to_array", args![vector, "float64"])?;
+    let frame = spark()
+        .jvm()
+        .object(sql("select array(1.5d, 2d) as numbers"))?
+        .call("withColumn", args!["numbers", back])?;
+    assert_eq!(frame.get::<DataFrame>()?.collect_as::<Vec<f64>>()?, [[1.5, 2.0]]);
+    Ok(())
+}

@@ -67,7 +67,7 @@ object Engine {
       atEnd(SparkContext.getActive.foreach(_.stop()))
       val termination = TerminationReason.ofNextContext()
       val builder = Compat.builder().sparkContext(termination.explaining(master)(new HostContext(conf))).config(conf)
-      val spark = Seq(Planning.install _, catalogs.guard _, new RelationCaches().install _).foldLeft(builder)(_.withExtensions(_)).getOrCreate()
+      val spark = Compat.start(Seq(Planning.install _, catalogs.guard _, new RelationCaches().install _).foldLeft(builder)(_.withExtensions(_)))
       val engine = new Engine(spark, scratch, catalogs, submission, termination)
       atEnd {
         spark.stop()
