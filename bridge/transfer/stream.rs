@@ -229,7 +229,11 @@ impl State {
 impl Callback for Inbox {
     fn call(&self, method: &str, mut arguments: Arguments) -> Result<Value> {
         let outcome = match method {
-            "readEarly" => arguments.take().map(|early| self.state().read_early = early),
+            "readEarly" => {
+                self.state().read_early = true;
+                Ok(())
+            }
+            "hasReached" => return Ok((self.state().reading >= arguments.take()?).into()),
             "chunk" => self.receive(arguments),
             "commit" => self.commit(arguments),
             "awaitReader" => arguments.take().map(|partition| self.wait_for_reader(partition)),

@@ -125,3 +125,30 @@ fn csv_never_swaps_columns_or_drops_a_null_row() {
     back.sort();
     assert_eq!(back, ["", "NULL", "a"]);
 }
+
+#[test]
+fn a_file_of_over_a_hundred_columns_reads_as_it_does_by_rows() {
+    let kinds = [
+        "id + #",
+        "if(id % 7 = 0, null, string(id * #))",
+        "cast(id / 3 + # as decimal(30, 2))",
+        "array(id, #)",
+    ];
+    let columns: Vec<_> = (0..120)
+        .map(|index| format!("{} as c{index}", kinds[index % 4].replace('#', &index.to_string())))
+        .collect();
+    let wide = sql(&format!("select {}, id % 3 as part from range(0, 5000, 1, 1)", columns.join(", ")));
+    for format in ["parquet", "orc"] {
+        let directory = tempfile::tempdir().unwrap();
+        let path = directory.path().join("wide").display().to_string();
+        wide.write().format(format).partition_by(["part"]).save(&path).unwrap();
+        let stored = spark().read().format(format).load(&path).unwrap();
+        let pruned = over(&stored, "select * from {} where part = (select max(id) from range(2))");
+        for (frame, count) in [(stored, 5000), (pruned, 1667)] {
+            let expected = one_batch(&as_rows(&frame));
+            assert_eq!(expected.num_rows(), count);
+            let step = unchanged(&frame);
+            assert!([&frame, &step, &step].into_iter().all(|frame| one_batch(frame) == expected));
+        }
+    }
+}

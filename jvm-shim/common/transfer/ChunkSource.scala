@@ -1,10 +1,12 @@
 package org.apache.spark.sql.sparkbridge
 
 import scala.reflect.ClassTag
+import scala.util.Try
 
 import org.apache.spark.rdd.RDD
 import org.apache.spark.sql.catalyst.expressions.{Alias, Attribute, BindReferences, BoundReference, Expression}
 import org.apache.spark.sql.execution._
+import org.apache.spark.sql.execution.metric.SQLMetrics
 import org.apache.spark.sql.internal.SQLConf
 
 /** Runs a physical plan as chunks, taking its columnar form wherever it has one. */
@@ -41,6 +43,18 @@ object ChunkSource {
         case alias @ Alias(column: Attribute, _) => alias.exprId -> column
       }.toMap
       if (sources.size < projections.distinct.size) None else columnar(child, wanted.map(column => sources(column.exprId)))
-    case _ => if (plan.supportsColumnar) Some(plan -> bind(wanted, plan)) else None
+    case _ => if (plan.supportsColumnar || madeColumnar(plan)) Some(plan -> bind(wanted, plan)) else None
+  }
+
+  /** A scan of over 100 columns reads batches but gives rows, only because Spark's generated code could not take them. */
+  private def madeColumnar(plan: SparkPlan): Boolean = plan match {
+    case scan: FileSourceScanExec if scan.relation.fileFormat.supportBatch(scan.relation.sparkSession, scan.schema) =>
+      def set(name: String, value: AnyRef) = Try(Reflection.field(classOf[FileSourceScanExec], name).set(scan, value))
+      // A columnar scan needs this metric. The field's name depends on the version.
+      val metrics = scan.metrics + ("scanTime" -> SQLMetrics.createTimingMetric(scan.session.sparkContext, "scan time"))
+      set("scanMetrics", metrics).orElse(set("metrics", metrics))
+      if (scan.metrics.contains("scanTime")) set("supportsColumnar", java.lang.Boolean.TRUE)
+      scan.supportsColumnar
+    case _ => false
   }
 }

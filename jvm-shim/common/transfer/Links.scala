@@ -26,6 +26,7 @@ final class DriverLink(override val rpcEnv: RpcEnv) extends RpcEndpoint {
       executors.put(context.senderAddress, executor)
       context.reply(true)
     case Deliver(sink, partition, attempt, chunk) => answer(context)(sink.ask("chunk", partition, attempt, chunk))
+    case HasReached(stream, partition) => answer(context)(stream.ask("hasReached", partition))
     case Fetch(upload, batch, columns) => answer(context)(upload.call("packed", batch, columns))
     case Print(executor, text) =>
       answer(context) {
@@ -50,6 +51,7 @@ object DriverLink {
 
   final case class Register(executor: RpcEndpointRef)
   final case class Deliver(sink: RustObject, partition: Int, attempt: Long, chunk: Array[Byte])
+  final case class HasReached(stream: RustObject, partition: Int)
   final case class Fetch(upload: RustObject, batch: Int, columns: Array[Long])
   final case class Print(executor: String, text: String)
 }

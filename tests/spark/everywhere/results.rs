@@ -101,6 +101,27 @@ fn a_stream_runs_only_a_little_ahead_and_stops_when_dropped() {
 }
 
 #[test]
+fn a_stream_of_tiny_partitions_stays_near_its_reader_and_runs_each_once() {
+    let started = tempfile::tempdir().unwrap();
+    let frame = sql("select * from range(0, 500, 1, 500)").dapply_with(
+        "id long",
+        &started.path().to_owned(),
+        |started: PathBuf, partition| {
+            fs::File::create_new(started.join(Task::current()?.partition_id().to_string()))?;
+            Ok(partition)
+        },
+    );
+    let mut stream = frame.unwrap().stream().unwrap().map(Result::unwrap);
+    let mut batches: Vec<_> = stream.by_ref().take(260).collect();
+    thread::sleep(Duration::from_secs(2));
+    let cores =
+        spark().jvm().context().unwrap().call("defaultParallelism", []).unwrap().get::<i32>().unwrap();
+    assert!(fs::read_dir(&started).unwrap().count() <= 261 + 16 * cores as usize);
+    batches.extend(stream);
+    assert!(longs(&batches).into_iter().eq(0..500));
+}
+
+#[test]
 fn a_stream_can_be_uploaded() {
     let copy =
         spark().create_dataframe(sql("select * from range(0, 30000, 1, 3)").stream().unwrap()).unwrap();
