@@ -2,6 +2,7 @@
 
 mod cells;
 mod lines;
+mod parquet;
 mod style;
 mod table;
 mod terminal;
@@ -9,13 +10,10 @@ mod terminal;
 use std::{collections::HashSet, io::Write};
 
 use anyhow::{Result, bail};
-use parquet::{arrow::ArrowWriter, basic::Compression, file::properties::WriterProperties};
 use sparkbridge::{arrow::datatypes::Schema, prelude::*, quote};
 pub use style::{Format, Style};
 pub use table::Screen;
 pub use terminal::{fit, harmless, harmless_lines, terminal_width};
-
-const ROW_GROUP_BYTES: usize = 128 << 20;
 
 pub fn write(frame: &DataFrame, style: &Style, out: &mut (dyn Write + Send)) -> Result<()> {
     match style.format {
@@ -32,16 +30,7 @@ pub fn write(frame: &DataFrame, style: &Style, out: &mut (dyn Write + Send)) -> 
             each_batch(frame, |batch| Ok(writer.write(batch).and_then(|()| writer.flush())?))?;
             Ok(writer.finish()?)
         }
-        Format::Parquet => {
-            require_distinct_names(&*frame.schema()?)?;
-            let properties = WriterProperties::builder().set_compression(Compression::SNAPPY).build();
-            let mut writer = ArrowWriter::try_new(out, frame.schema()?, Some(properties))?;
-            each_batch(frame, |batch| {
-                writer.write(batch)?;
-                Ok(if writer.in_progress_size() > ROW_GROUP_BYTES { writer.flush() } else { Ok(()) }?)
-            })?;
-            Ok(writer.close().map(drop)?)
-        }
+        Format::Parquet => parquet::write(frame, out),
     }
 }
 

@@ -65,7 +65,7 @@ fn next(rest: &str) -> Option<(Kind, usize)> {
     let closed =
         |kind, length: Option<usize>| length.map_or((Kind::Unclosed, rest.len()), |length| (kind, length));
     Some(match rest.as_bytes() {
-        [b'-', b'-', ..] => (Kind::Comment, run(|next| !matches!(next, '\n' | '\r'))),
+        [b'-', b'-', ..] => (Kind::Comment, line_comment_length(rest)),
         [b'/', b'*', ..] => closed(Kind::Comment, comment_length(rest.as_bytes())),
         [b'r' | b'R', quote @ (b'\'' | b'"'), ..] => {
             closed(Kind::Text, rest[2..].find(*quote as char).map(|end| end + 3))
@@ -85,6 +85,13 @@ fn text_length(bytes: &[u8]) -> Option<usize> {
         position += if bytes[position] == b'\\' { 2 } else { 1 };
     }
     Some(position + 1)
+}
+
+/// For Spark, a backslash at the end of the line continues the comment.
+fn line_comment_length(text: &str) -> usize {
+    let mut ends = text.match_indices(['\n', '\r']);
+    ends.find(|(position, end)| *end == "\r" || !text[..*position].ends_with('\\'))
+        .map_or(text.len(), |(position, _)| position)
 }
 
 /// Comments nest.

@@ -93,6 +93,12 @@ mod tests {
     }
 
     #[test]
+    fn a_backslash_continues_a_comment() {
+        let found = statements("select 1 -- first \\\n; drop table t\n; select 2");
+        assert_eq!((found.len(), found[1].text), (2, "select 2"));
+    }
+
+    #[test]
     fn a_carriage_return_ends_a_comment() {
         assert_eq!(statements("-- first\rselect 1;")[0].text, "select 1");
     }
