@@ -111,17 +111,14 @@ class Work:
         if name.startswith("create"):
             self.local = self.sql(query) if name == "create_rows" else self.collect(query)
         if name.startswith("scala_"):
-            jvm = self.spark._jvm
-            jar = self.spark.sparkContext._gateway.new_array(jvm.java.net.URL, 1)
-            jar[0] = jvm.java.net.URL(Path("floor.jar").resolve().as_uri())
-            floor = jvm.java.net.URLClassLoader(jar).loadClass("Floor$").getField("MODULE$").get(None)
-            floor.register(self.spark._jsparkSession)
+            self.spark._jvm.Floor.register(self.spark._jsparkSession)
 
     def define(self, statement: str) -> None:
         self.spark.sql(statement)
 
     def serve_connect(self, _: str) -> str:
-        service = self.spark._jvm.org.apache.spark.sql.connect.service.SparkConnectService
+        package = self.spark._jvm.org.apache.spark.sql.connect.service
+        service = getattr(getattr(package, "SparkConnectService$"), "MODULE$")
         service.start(self.spark.sparkContext._jsc.sc())
         return f"sc://127.0.0.1:{service.localPort()}"
 
@@ -239,9 +236,12 @@ class Work:
 def main(kind: str, master: str, warehouse: str | None = None) -> None:
     settings: dict[str, Any] = COMMON | {"Default": {}, "Tuned": TUNED, "Jar": TUNED | WITH_JAR}[kind]
     if warehouse:
+        settings["spark.driver.extraClassPath"] = "floor.jar"
         settings["spark.sql.catalogImplementation"] = "hive"
         settings["spark.sql.warehouse.dir"] = warehouse
-        settings["spark.hadoop.javax.jdo.option.ConnectionURL"] = f"jdbc:derby:{warehouse}/metastore;create=true"
+        settings["spark.hadoop.javax.jdo.option.ConnectionURL"] = (
+            f"jdbc:derby:{warehouse}/metastore;create=true"
+        )
     work = Work(SparkSession.builder.master(master).config(map=settings).getOrCreate())
     for line in sys.stdin:
         work.serve(line.rstrip("\n"))

@@ -29,8 +29,8 @@ fn row(title: &'static str, work: &str, query: &str) -> Row {
         ours: Library,
         floor: None,
         target: None,
-        warm_ups: 2,
-        runs: 3,
+        warm_ups: 3,
+        runs: 5,
     }
 }
 
@@ -128,7 +128,7 @@ pub fn wide() -> Vec<Row> {
         collect("collect decimal(38)", "from decimals"),
         collect("collect nested columns", "from nested"),
         collect("collect 1,000 columns", "from thousand"),
-        collect("collect a filter", "from quarter where l_discount > 0.01"),
+        collect("collect a filter", "select * from quarter where l_discount > 0.01"),
         collect("collect a join", join),
         collect("collect an aggregate", aggregate),
         collect("collect CSV", "from in_csv"),
@@ -162,7 +162,7 @@ pub fn wide() -> Vec<Row> {
         export("the command: JSON lines", "jsonl"),
         export("the command: Arrow", "arrow"),
         export("the command: Parquet", "parquet"),
-        row("the command: a table of 100,000 rows", "export_txt", "from quarter limit 100000")
+        row("the command: a table of 100,000 rows", "export_txt", "select * from quarter limit 100000")
             .with(&[Default, Tuned], WarmCommand),
     ]
 }
