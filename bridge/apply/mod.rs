@@ -52,7 +52,7 @@ pub(crate) use {
     entry::{in_worker, is_privileged},
     function::{Code, Function},
     handles::{Context, Link},
-    package::write_bundle,
+    package::{is_url, write_bundle},
     program::{executable, shared_libraries},
 };
 #[cfg(feature = "host")]

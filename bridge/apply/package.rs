@@ -167,7 +167,7 @@ type Names = BTreeMap<String, bool>;
 /// Gives a local path with a URL's contents, downloading them to its second argument if need be.
 type Fetch<'a> = &'a dyn Fn(&str, &Path) -> Result<PathBuf>;
 
-fn is_url(path: &str) -> bool {
+pub(crate) fn is_url(path: &str) -> bool {
     path.split_once(":/").is_some_and(|(scheme, _)| {
         scheme.starts_with(char::is_alphabetic)
             && scheme.chars().all(|it| it.is_ascii_alphanumeric() || "+-.".contains(it))

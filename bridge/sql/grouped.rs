@@ -73,13 +73,15 @@ impl GroupedData {
     /// One row per group: its keys, then these aggregates.
     pub fn agg(&self, aggregates: impl IntoIterator<Item = Column>) -> Result<DataFrame> {
         let aggregates = encode(&columns(aggregates))?;
-        if self.finds_values && self.grouping == "groupBy" {
-            let arguments = [encode(&self.keys)?, encode(&self.pivot)?, aggregates];
-            return self.frame.derived(self.frame.call_in("Groups", "pivotAll", arguments)?);
-        }
         self.frame.transform(
             "aggregate",
-            [self.grouping.into(), encode(&self.keys)?, encode(&self.pivot)?, aggregates],
+            [
+                self.grouping.into(),
+                encode(&self.keys)?,
+                encode(&self.pivot)?,
+                self.finds_values.into(),
+                aggregates,
+            ],
         )
     }
 

@@ -9,7 +9,7 @@ use std::{
 
 use super::{link::Link, shell::quote, text};
 use crate::{
-    apply::{Package, write_bundle},
+    apply::{Package, is_url, write_bundle},
     error::{Error, IoContext, Result},
     jobs::settings::{split_property, take_option},
     launch::Request,
@@ -75,7 +75,7 @@ impl<'a> Uploads<'a> {
 
     fn copy_unless_url(&mut self, name: &str) -> Result<String> {
         let file = Path::new(name);
-        if name.contains(":/") && !file.exists() {
+        if is_url(name) {
             return Ok(name.to_owned());
         }
         self.count += 1;

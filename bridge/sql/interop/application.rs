@@ -2,7 +2,10 @@
 
 use std::path::PathBuf;
 
-use crate::error::{Error, Result};
+use crate::{
+    apply::is_url,
+    error::{Error, Result},
+};
 
 /// A jar, a PySpark script or a sparkbridge program, to [run](crate::Spark::run) in a session or
 /// [submit](crate::SparkBuilder::submit) by itself.
@@ -82,7 +85,7 @@ impl Application {
 
     /// Refuses a local file that is not there. URLs are left to Spark.
     pub(crate) fn check_files(&self) -> Result<()> {
-        let is_missing = |file: &&PathBuf| !file.exists() && !file.to_string_lossy().contains(":/");
+        let is_missing = |file: &&PathBuf| !file.exists() && !is_url(&file.to_string_lossy());
         match [&self.file].into_iter().chain(&self.py_files).find(is_missing) {
             Some(file) => Err(Error::InvalidArgument(format!("there is no file {}", file.display()))),
             None => Ok(()),

@@ -72,12 +72,13 @@ impl fmt::Debug for JavaObject {
 #[derive(Clone)]
 pub(super) struct Origin {
     pub spark: Arc<Spark>,
-    inputs: Vec<Arc<JavaValue>>,
+    /// By address, so that each is kept once.
+    inputs: BTreeMap<usize, Arc<JavaValue>>,
 }
 
 impl Origin {
     pub fn new(spark: &Spark) -> Origin {
-        Origin { spark: Arc::new(spark.clone()), inputs: Vec::new() }
+        Origin { spark: Arc::new(spark.clone()), inputs: BTreeMap::new() }
     }
 
     /// The argument as the shim takes it.
@@ -115,18 +116,15 @@ impl Origin {
                 self.keeping(vec!["column".into(), encode(std::slice::from_ref(column))?].into(), value)
             }
             JavaValue::Object(object) => {
-                for input in object.origin.inputs {
-                    if !self.inputs.iter().any(|kept| Arc::ptr_eq(kept, &input)) {
-                        self.inputs.push(input);
-                    }
-                }
+                self.inputs.extend(object.origin.inputs);
                 object.handle.into()
             }
         })
     }
 
     fn keeping(&mut self, sent: Value, input: JavaValue) -> Value {
-        self.inputs.push(Arc::new(input));
+        let input = Arc::new(input);
+        self.inputs.insert(Arc::as_ptr(&input).addr(), input);
         sent
     }
 
@@ -134,7 +132,7 @@ impl Origin {
         let frame = |input: &Arc<JavaValue>| {
             if let JavaValue::DataFrame(frame) = &**input { Some(frame.object()) } else { None }
         };
-        self.inputs.iter().filter_map(frame).collect()
+        self.inputs.values().filter_map(frame).collect()
     }
 
     /// Reads a result.

@@ -7,7 +7,7 @@ import org.apache.spark.sql.catalyst.types.DataTypeUtils
 import org.apache.spark.sql.functions
 import org.apache.spark.sql.types._
 
-/** What `sql/native/groups.rs` and `sql/grouped.rs` call. */
+/** What `sql/native/groups.rs` calls. */
 object Groups {
 
   /** `data` and `keys` are outputs of `plan`. `fields` describes `data` to the function. */
@@ -32,14 +32,6 @@ object Groups {
       val fields = all.fields ++ child.schema.drop(all.fields.size)
       val roles = Roles(StructType(fields), schema, positions(identities), positions(shown), frames, origin)
       Compat.tableOf(session.spark, RustGroups(function, roles, child.output, DataTypeUtils.toAttributes(Types.fromJson(schema)), child))
-    }
-  }
-
-  def pivotAll(frame: Frame, keys: Array[AnyRef], pivot: Array[AnyRef], aggregates: Array[AnyRef]): Frame = frame.session.frame {
-    def columns(encoded: Array[AnyRef]) = Columns.decode(encoded, frame.session)
-    columns(aggregates) match {
-      case first :: rest => frame.table.groupBy(columns(keys): _*).pivot(columns(pivot).head).agg(first, rest: _*)
-      case Nil => throw new RefusedException("agg needs at least one aggregate")
     }
   }
 

@@ -139,7 +139,7 @@ final class Transformations(table: Compat.Table, session: Session) {
     }
   }
 
-  def aggregate(grouping: String, keys: Array[AnyRef], pivot: Array[AnyRef], aggregates: Array[AnyRef]): Table = {
+  def aggregate(grouping: String, keys: Array[AnyRef], pivot: Array[AnyRef], findsValues: Boolean, aggregates: Array[AnyRef]): Table = {
     val grouped = grouping match {
       case "rollup" => table.rollup(columns(keys): _*)
       case "cube" => table.cube(columns(keys): _*)
@@ -148,6 +148,7 @@ final class Transformations(table: Compat.Table, session: Session) {
     (columns(pivot), columns(aggregates)) match {
       case (_, Nil) => throw new RefusedException("agg needs at least one aggregate")
       case (Nil, first :: rest) => grouped.agg(first, rest: _*)
+      case (column :: _, first :: rest) if findsValues => grouped.pivot(column).agg(first, rest: _*)
       case (column :: values, first :: rest) => grouped.pivot(column, values).agg(first, rest: _*)
     }
   }
