@@ -30,7 +30,7 @@ fn row(title: &'static str, work: &str, query: &str) -> Row {
         floor: None,
         target: None,
         warm_ups: 3,
-        runs: 5,
+        runs: 3,
     }
 }
 

@@ -29,6 +29,7 @@ fn scripts_through_a_warm_session() {
     for part in [
         formats_lose_nothing,
         files_go_in_and_out,
+        large_results_stay_whole_and_in_order,
         scripts_run_commands,
         failures_are_placed,
         clients_come_and_go,
@@ -127,6 +128,22 @@ fn files_go_in_and_out(sandbox: &Sandbox) {
             .to_string_lossy()
             .starts_with(".tmp"))
     );
+}
+
+fn large_results_stay_whole_and_in_order(sandbox: &Sandbox) {
+    let run = |format, statement| sandbox.succeed(&sql(&["--format", format, "-e", statement]));
+    let numbers = run("csv", "select id from range(0, 25000, 1, 3)");
+    assert!(numbers.lines().skip(1).eq((0..25_000).map(|id| id.to_string())));
+
+    // More than one row group, and more leaves than columns.
+    sandbox.succeed(&sql(&[
+        "-o",
+        "large.parquet",
+        "-e",
+        "select struct(id a, -id b) s, id from range(1100000)",
+    ]));
+    let check = "select count(*) n from parquet.`large.parquet` where s.a = id and s.b = -id and _metadata.row_index = id";
+    assert_eq!(run("csv", check), "n\n1100000\n");
 }
 
 fn scripts_run_commands(sandbox: &Sandbox) {
