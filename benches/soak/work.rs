@@ -9,7 +9,7 @@ use std::{
 
 use fastrand::Rng;
 use sparkbridge::{
-    Error, FunctionMode,
+    Error, FunctionMode, Udf,
     arrow::{
         array::{ArrayRef, Int64Array},
         compute::{kernels::numeric::add, sum},
@@ -24,7 +24,11 @@ pub struct Workload {
     files: PathBuf,
     /// Exports `add_pair`.
     library: PathBuf,
+    /// That function, loaded into this process once, with its session.
+    direct: (Spark, Udf),
 }
+
+const MODE_KEY: &str = "spark.sparkbridge.functions";
 
 type Kind = fn(&Workload, &Spark, i64) -> Result<i64>;
 
@@ -63,8 +67,12 @@ const KINDS: &[(&str, Kind)] = &[
         total(&shifted?)
     }),
     ("code package", |workload, spark, count| {
-        let add = spark.load(Package::library(&workload.library))?.udf("add_pair")?;
-        total(&spark.range(1..count + 1)?.select([add.call([col("id"), lit(-1)])])?)
+        // As by default. A package that is loaded directly is never unloaded.
+        spark.set_conf(MODE_KEY, FunctionMode::Worker)?;
+        shifted_total(spark, &load(spark, &workload.library)?, count)
+    }),
+    ("direct code package", |workload, _, count| {
+        shifted_total(&workload.direct.0, &workload.direct.1, count)
     }),
     ("cancel", |_, spark, count| {
         let endless = spark.range(0..i64::MAX)?.map_batches("id long", Ok)?;
@@ -96,12 +104,15 @@ impl Workload {
             }
             Ok(())
         })?;
-        Ok(Workload { files: files.to_owned(), library })
+        let session = spark.new_session()?;
+        session.set_conf(MODE_KEY, FunctionMode::Direct)?;
+        let add = load(&session, &library)?;
+        Ok(Workload { files: files.to_owned(), library, direct: (session, add) })
     }
 
     pub fn check_one(&self, spark: &Spark, mode: FunctionMode, random: &mut Rng) -> Result<()> {
         let session = spark.new_session()?;
-        session.set_conf("spark.sparkbridge.functions", mode)?;
+        session.set_conf(MODE_KEY, mode)?;
         let ((name, kind), count) = (KINDS[random.usize(..KINDS.len())], random.i64(1..100_000));
         match kind(self, &session, count) {
             Ok(total) if total == count * (count - 1) / 2 => Ok(()),
@@ -109,6 +120,14 @@ impl Workload {
             Err(error) => Err(format!("{name} of {count} rows ({mode}): {error}").into()),
         }
     }
+}
+
+fn load(spark: &Spark, library: &Path) -> Result<Udf> {
+    Ok(spark.load(Package::library(library))?.udf("add_pair")?)
+}
+
+fn shifted_total(spark: &Spark, add: &Udf, count: i64) -> Result<i64> {
+    total(&spark.range(1..count + 1)?.select([add.call([col("id"), lit(-1)])])?)
 }
 
 fn numbers(values: impl IntoIterator<Item = i64>) -> FunctionResult {
