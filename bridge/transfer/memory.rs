@@ -57,12 +57,13 @@ pub(crate) fn bytes_in(array: &dyn Array) -> usize {
     }
 }
 
-/// How many strings, byte strings, lists and maps an array holds, at any depth.
+/// How many strings, byte strings, lists and maps an array holds, at any depth. Nulls are left out.
 pub(crate) fn variable_values_in(array: &dyn Array) -> usize {
+    let values = array.len() - array.null_count();
     match array.data_type() {
-        DataType::Utf8 | DataType::Binary => array.len(),
-        DataType::List(_) => array.len() + variable_values_in(array.as_list::<i32>().values()),
-        DataType::Map(..) => array.len() + variable_values_in(array.as_map().entries()),
+        DataType::Utf8 | DataType::Binary => values,
+        DataType::List(_) => values + variable_values_in(array.as_list::<i32>().values()),
+        DataType::Map(..) => values + variable_values_in(array.as_map().entries()),
         DataType::Struct(_) => {
             array.as_struct().columns().iter().map(|column| variable_values_in(column)).sum()
         }

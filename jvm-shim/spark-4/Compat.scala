@@ -1,6 +1,6 @@
 package org.apache.spark.sql.sparkbridge
 
-import org.apache.spark.SparkThrowable
+import org.apache.spark.{SparkEnv, SparkThrowable}
 import org.apache.spark.sql.{Column, Row}
 import org.apache.spark.sql.catalyst.expressions.Expression
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan
@@ -13,7 +13,8 @@ object Compat {
 
   def builder(): SparkSession.Builder = SparkSession.builder()
 
-  def start(builder: SparkSession.Builder): Spark = LateMlFunctions.session(builder)
+  def start(builder: SparkSession.Builder): Spark =
+    if (LateMlFunctions.suits(SparkEnv.get.conf)) LateMlFunctions.session(builder) else builder.getOrCreate()
 
   def tableOf(spark: Spark, plan: LogicalPlan): Table = Dataset.ofRows(spark, plan)
 

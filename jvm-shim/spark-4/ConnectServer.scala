@@ -35,6 +35,7 @@ object ConnectServer {
     conf.set("spark.connect.grpc.port.maxRetries", "0").set(TokenKey, server.token)
     if (prepared.get ne engine) session.spark.extensions.injectHintResolutionRule(client => new SharedFunctions(client, engine))
     prepared = new java.lang.ref.WeakReference(engine)
+    LateMlFunctions.register()
     JobScope.outside(engine.context)(Bridge.call(service, "start", Array(engine.context)))
     server.boundPort = Reflection.call[Int](service, "localPort").toLong
     running = Some(server)

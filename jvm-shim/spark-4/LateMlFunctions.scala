@@ -6,6 +6,7 @@ import java.util.{Collections, Enumeration}
 
 import scala.jdk.CollectionConverters._
 
+import org.apache.spark.SparkConf
 import org.apache.spark.sql.SparkSessionExtensionsProvider
 import org.apache.spark.sql.catalyst.FunctionIdentifier
 import org.apache.spark.sql.catalyst.analysis.{FunctionRegistry, UnresolvedFunction}
@@ -18,6 +19,13 @@ import org.apache.spark.util.Utils
 object LateMlFunctions extends Rule[LogicalPlan] {
   private val Provider = "org.apache.spark.sql.ml.InternalFunctionRegistration"
   private val ProviderLists = "META-INF/services/" + classOf[SparkSessionExtensionsProvider].getName
+
+  /** Early releases leave this rule out of Hive's sessions, and Connect looks functions up before any rule runs. */
+  def suits(conf: SparkConf): Boolean =
+    conf.get("spark.sql.catalogImplementation", "") != "hive" && !conf.get("spark.plugins", "").contains("SparkConnectPlugin")
+
+  /** The provider's object registers them as it is initialised. */
+  def register(): Unit = if (Utils.classIsLoadable(Provider)) Utils.classForName[AnyRef](Provider + "$")
 
   /** Builds the session with the provider hidden from Java's `ServiceLoader`. */
   def session(builder: org.apache.spark.sql.classic.SparkSession.Builder): Compat.Spark = {
@@ -37,8 +45,7 @@ object LateMlFunctions extends Rule[LogicalPlan] {
   /** Rules for hints run before functions are looked up. */
   override def apply(plan: LogicalPlan): LogicalPlan = plan.resolveExpressionsWithPruning(_.containsPattern(UNRESOLVED_FUNCTION)) {
     case call: UnresolvedFunction if call.isInternal && !FunctionRegistry.internal.functionExists(FunctionIdentifier(call.nameParts.last)) =>
-      // The object registers them as it is initialised.
-      if (Utils.classIsLoadable(Provider)) Utils.classForName[AnyRef](Provider + "$")
+      register()
       call
   }
 }

@@ -70,6 +70,8 @@ print(spark.sql("select sum(twice(id)) from global_temp.shared").first()[0], flu
 input()
 print(spark.table("global_temp.shared").select(functions.call_function("twice", "id")).first()[0])
 print(spark.catalog.tableExists("private"))
+from pyspark.ml.functions import array_to_vector, vector_to_array
+print(spark.range(1).select(vector_to_array(array_to_vector(functions.lit([1.5])))).first()[0])
 for url in sys.argv[2:]:
     try:
         print(SparkSession.builder.remote(url).create().range(1).count())
@@ -131,7 +133,7 @@ fn serve_connect(_: &str) {
     assert_eq!(answers.next().unwrap(), "36");
     spark.udf(|number: i64| number * 100).unwrap().register("twice").unwrap();
     writeln!(client.stdin.as_ref().unwrap()).unwrap();
-    assert_eq!(answers.collect::<Vec<_>>(), ["500", "False", "True", "True"]);
+    assert_eq!(answers.collect::<Vec<_>>(), ["500", "False", "[1.5]", "True", "True"]);
     assert!(client.wait().unwrap().success());
     spark.stop().unwrap();
     assert!(TcpStream::connect(("127.0.0.1", port)).is_err());
