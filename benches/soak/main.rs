@@ -45,7 +45,7 @@ fn main() -> Result<()> {
         println!("| {} | {checked} | {killed} | {usage} |", number + 1);
         history.push(usage);
     }
-    history[history.len() - 1].check_against(&history[SETTLED_PHASE - 1])?;
+    history[history.len() - 1].check_against(&history[..SETTLED_PHASE])?;
     Ok(spark.stop()?)
 }
 

@@ -42,14 +42,15 @@ impl Usage {
         ]))
     }
 
-    pub fn check_against(&self, earlier: &Usage) -> Result<()> {
-        match (0..self.0.len()).find(|&index| self.0[index] > earlier.0[index] + Usage::ALLOWANCES[index]) {
-            Some(index) => {
-                Err(format!("{} grew from {} to {}", Usage::HEADINGS[index], earlier.0[index], self.0[index])
-                    .into())
+    /// Against the highest of the earlier figures, since the heap at rest follows how busy its phase was.
+    pub fn check_against(&self, earlier: &[Usage]) -> Result<()> {
+        for (index, (heading, now)) in Usage::HEADINGS.into_iter().zip(self.0).enumerate() {
+            let before = earlier.iter().map(|usage| usage.0[index]).max().unwrap_or(0);
+            if now > before + Usage::ALLOWANCES[index] {
+                return Err(format!("{heading} grew from {before} to {now}").into());
             }
-            None => Ok(()),
         }
+        Ok(())
     }
 }
 
