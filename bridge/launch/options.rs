@@ -22,7 +22,7 @@ const TWO_WORD_OPTIONS: [&str; 7] = [
 ];
 
 /// They come first, so the user's options override them.
-const GUEST_OPTIONS: [&str; 11] = [
+const GUEST_OPTIONS: [&str; 12] = [
     // Signals belong to the host program.
     "-Xrs",
     // So does standard output. The silenced tags report a stale archive and the guard on `System.exit`.
@@ -33,7 +33,10 @@ const GUEST_OPTIONS: [&str; 11] = [
     "-XX:+PerfDisableSharedMem",
     // Rust functions run on task threads, and get as much stack there as in a worker.
     "-Xss8m",
-    // Parquet unpacks bits through this method. Left to itself, the compiler inlines it in only some runs.
+    // While the optimising compiler is busy, as it is in a first query, the JVM would stop profiling. Parquet's
+    // hot methods are then optimised blind, and stay a sixth slower for good.
+    "-XX:Tier3DelayOn=1000",
+    // Parquet unpacks bits through this method.
     "-XX:CompileCommand=quiet",
     "-XX:CompileCommand=inline,java.nio.HeapByteBuffer::get",
     "-Dfile.encoding=UTF-8",
