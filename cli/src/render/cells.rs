@@ -4,13 +4,16 @@ use std::fmt::Write;
 
 use anyhow::{Context, Result};
 use sparkbridge::arrow::{
-    array::{Array, AsArray, RecordBatch, StringArray},
+    array::{Array, AsArray, Date32Array, Decimal128Array, RecordBatch, StringArray},
     buffer::{NullBuffer, OffsetBuffer},
     datatypes::{DataType, Field},
     util::display::{ArrayFormatter, FormatOptions},
 };
 
-use super::terminal::is_harmful;
+use super::{
+    digits::{push_decimal, push_ordinary_date},
+    terminal::is_harmful,
+};
 
 /// Years before 1900 have offsets with seconds, which RFC 3339 would round.
 const READABLE: FormatOptions = FormatOptions::new()
@@ -27,7 +30,10 @@ pub struct Cells<'a> {
 
 enum Kind<'a> {
     Text(&'a StringArray),
-    /// Booleans, integers and decimals, which JSON takes as they are.
+    /// Arrow's formatter allocates for each decimal, and is slow for dates.
+    Decimal(&'a Decimal128Array),
+    Date(&'a Date32Array, ArrayFormatter<'a>),
+    /// Booleans and integers, which JSON takes as they are.
     Bare(ArrayFormatter<'a>),
     Float(ArrayFormatter<'a>),
     Quoted(ArrayFormatter<'a>),
@@ -79,6 +85,8 @@ impl<'a> Cells<'a> {
                     children.map(|(field, child)| Cells::new(field, child, &EXACT)).collect::<Result<_>>()?,
                 )
             }
+            DataType::Decimal128(_, 0..) => Kind::Decimal(array.as_primitive()),
+            DataType::Date32 => Kind::Date(array.as_primitive(), ArrayFormatter::try_new(array, options)?),
             flat if flat.is_floating() => Kind::Float(ArrayFormatter::try_new(array, options)?),
             flat if flat.is_numeric() || *flat == DataType::Boolean => {
                 Kind::Bare(ArrayFormatter::try_new(array, options)?)
@@ -96,7 +104,9 @@ impl<'a> Cells<'a> {
     pub fn text(&self, row: usize, out: &mut String) -> Result<()> {
         match &self.kind {
             Kind::Text(strings) => out.push_str(strings.value(row)),
-            Kind::Bare(values) | Kind::Float(values) | Kind::Quoted(values) => {
+            Kind::Decimal(values) => push_decimal(values.value(row), values.scale() as usize, out),
+            Kind::Date(days, _) if push_ordinary_date(days.value(row), out) => {}
+            Kind::Bare(values) | Kind::Float(values) | Kind::Quoted(values) | Kind::Date(_, values) => {
                 values.value(row).write(out).with_context(|| {
                     format!("column {} has a value with no text; cast it to string", self.name)
                 })?;
@@ -123,12 +133,16 @@ impl<'a> Cells<'a> {
         match &self.kind {
             _ if self.is_null(row) => out.push_str("null"),
             Kind::Text(strings) => json_string(strings.value(row), out),
-            Kind::Bare(_) => self.text(row, out)?,
-            Kind::Float(_) | Kind::Quoted(_) => {
+            Kind::Bare(_) | Kind::Decimal(_) => self.text(row, out)?,
+            Kind::Quoted(_) | Kind::Date(..) => {
+                out.push('"');
+                self.text(row, out)?;
+                out.push('"');
+            }
+            Kind::Float(_) => {
                 let start = out.len();
                 self.text(row, out)?;
-                if matches!(self.kind, Kind::Quoted(_)) || !out.ends_with(|last: char| last.is_ascii_digit())
-                {
+                if !out.ends_with(|last: char| last.is_ascii_digit()) {
                     out.insert(start, '"');
                     out.push('"');
                 }
@@ -173,7 +187,15 @@ fn bracketed<T>(
 /// Escapes more than JSON must, so that the text is safe on a terminal too.
 pub fn json_string(text: &str, out: &mut String) {
     out.push('"');
-    escape(text, |next| is_harmful(next) || next == '"' || next == '\\', out);
+    // With no early exit, the compiler checks many bytes at once.
+    if text
+        .bytes()
+        .fold(true, |plain, byte| plain & matches!(byte, b' '..=b'~') & (byte != b'"') & (byte != b'\\'))
+    {
+        out.push_str(text);
+    } else {
+        escape(text, |next| is_harmful(next) || next == '"' || next == '\\', out);
+    }
     out.push('"');
 }
 

@@ -1,6 +1,7 @@
 //! Writes a query's rows in each format.
 
 mod cells;
+mod digits;
 mod lines;
 mod parquet;
 mod style;
