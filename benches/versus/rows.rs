@@ -135,9 +135,9 @@ pub fn wide() -> Vec<Row> {
         collect("collect ORC", "from in_orc"),
         collect("collect Hive text", "from in_hive"),
         collect("collect a cached table", "from cached"),
-        collect("collect one row", "from one_row").rounds(40, 41),
+        collect("collect one row", "from one_row").rounds(150, 41),
         collect("collect 60M rows", "select l_orderkey, l_suppkey from tenfold").rounds(1, 3),
-        collect("collect 2,000 tiny partitions", tiny),
+        collect("collect 2,000 tiny partitions", tiny).rounds(6, 5),
         fetch("stream 16 flat columns", "stream", "from quarter"),
         fetch("stream 2,000 tiny partitions", "stream", tiny),
         fetch("collect, async", "collect_async", "from quarter"),
@@ -156,6 +156,9 @@ pub fn wide() -> Vec<Row> {
         map("map a join", join),
         map("map 500 tiny partitions", "from range(0, 50000, 1, 500)"),
         row("gapply, 90% of rows in one group", "gapply", skewed).floor("shuffle"),
+        row("scalar UDF after a filter", "udf", &format!("{PAIRS} where l_suppkey > 100"))
+            .floor("scala_udf")
+            .rounds(6, 5),
         row("string UDF, then sum", "text_udf", "select l_comment from lineitem").floor("scala_text_udf"),
         row("plain SQL: a report", "sql", report).target(1.0).rounds(6, 9),
         export("the command: CSV", "csv"),

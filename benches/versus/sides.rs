@@ -28,11 +28,12 @@ impl<'a> Sides<'a> {
         Sides { setup, master, running: BTreeMap::new() }
     }
 
-    /// Sides on another master would only take memory.
+    /// Idle sides would only take memory, and five heaps do not fit. The tuned one also serves floors and checks.
     pub fn make_room_for(&mut self, row: &Row) {
         if row.master != self.master {
             *self = Sides::new(self.setup, row.master);
         }
+        self.running.retain(|kind, _| [row.ours, Kind::Tuned].contains(kind) || row.peers.contains(kind));
     }
 
     pub fn run(&mut self, kind: Kind, request: &str) -> Result<Timing> {
