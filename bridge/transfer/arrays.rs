@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use arrow::{
-    array::{ArrayData, ArrayRef, BinaryArray, StringArray, make_array},
+    array::{ArrayData, ArrayRef, BinaryArray, ListArray, MapArray, StringArray, StructArray, make_array},
     buffer::{BooleanBuffer, NullBuffer, OffsetBuffer, ScalarBuffer},
-    datatypes::{ArrowNativeType, DataType, Field},
+    datatypes::{ArrowNativeType, DataType, Field, Fields},
 };
 
-use super::{arena::Arena, conform::failed};
+use super::{arena::Arena, conform::failed, types};
 use crate::error::{Error, Result};
 
 /// A run of bytes in a chunk.
@@ -147,6 +147,39 @@ pub(super) fn bytes_array(
     Ok(Arc::new(
         StringArray::try_new(offsets, values, nulls).map_err(|_| Error::conversion(field.name(), invalid))?,
     ))
+}
+
+pub(super) fn struct_array(
+    field: &Field,
+    fields: &Fields,
+    columns: Vec<ArrayRef>,
+    nulls: Option<NullBuffer>,
+    rows: usize,
+) -> Result<ArrayRef> {
+    Ok(Arc::new(
+        StructArray::try_new_with_length(fields.clone(), columns, nulls, rows).map_err(failed(field))?,
+    ))
+}
+
+/// `children` are a list's elements, or a map's keys and values.
+pub(super) fn collection_array(
+    field: &Field,
+    offsets: OffsetBuffer<i32>,
+    children: Vec<ArrayRef>,
+    nulls: Option<NullBuffer>,
+) -> Result<ArrayRef> {
+    Ok(match (field.data_type(), &children[..]) {
+        (DataType::List(element), [values]) => Arc::new(
+            ListArray::try_new(element.clone(), offsets, values.clone(), nulls).map_err(failed(field))?,
+        ),
+        (DataType::Map(entries, sorted), _) => {
+            let (key, value) = types::entry_fields(entries)?;
+            let map = StructArray::try_new(vec![key.clone(), value.clone()].into(), children, None)
+                .and_then(|pairs| MapArray::try_new(entries.clone(), offsets, pairs, nulls, *sorted));
+            Arc::new(map.map_err(failed(field))?)
+        }
+        _ => return Err(malformed()),
+    })
 }
 
 /// Spark keeps decimals of more than 18 digits as `BigInteger` bytes.

@@ -2,19 +2,19 @@
 //!
 //! A chunk is 8-byte words: the row count; for each column an encoding and that encoding's sections;
 //! then, if any column is encoded as rows, one section per `UnsafeRow`. A section is a length and that
-//! many bytes, padded to a word.
+//! many bytes, padded to a word. A nested column is followed by its children, unless they are empty.
 
 use std::{ptr, slice};
 
 use arrow::{
-    array::{ArrayRef, RecordBatch, RecordBatchOptions},
-    datatypes::SchemaRef,
+    array::{ArrayRef, RecordBatch, RecordBatchOptions, new_empty_array},
+    datatypes::{Field, SchemaRef},
 };
 
 use super::{
     arena::Arena,
     arrays::{Source, Span, malformed},
-    columns, rows,
+    columns, rows, within,
 };
 use crate::{
     error::{Error, Result},
@@ -25,6 +25,7 @@ const IN_ROWS: usize = 0;
 const FIXED_WIDTH: usize = 1;
 const BYTES: usize = 2;
 const DICTIONARY: usize = 3;
+const NESTED: usize = 4;
 
 pub(crate) struct Decoder {
     schema: SchemaRef,
@@ -44,16 +45,8 @@ impl Decoder {
         let source = Source { chunk, arena: &self.arena };
         let mut reader = Reader { source, position: 0 };
         let rows = reader.word()?;
-        let mut columns: Vec<Option<ArrayRef>> = Vec::new();
-        for field in self.schema.fields() {
-            columns.push(match reader.word()? {
-                IN_ROWS => None,
-                FIXED_WIDTH => Some(columns::fixed_width(source, field, rows, reader.sections()?)?),
-                BYTES => Some(columns::bytes(source, field, rows, reader.sections()?)?),
-                DICTIONARY => Some(columns::dictionary(source, field, rows, reader.sections()?)?),
-                _ => return Err(malformed()),
-            });
-        }
+        let columns = self.schema.fields().iter().map(|field| reader.column(field, rows));
+        let columns = columns.collect::<Result<Vec<_>>>()?;
         let in_rows: Vec<_> = self
             .schema
             .fields()
@@ -93,6 +86,22 @@ struct Reader<'a> {
 }
 
 impl Reader<'_> {
+    /// `None` if the column is in the rows.
+    fn column(&mut self, field: &Field, rows: usize) -> Result<Option<ArrayRef>> {
+        let source = self.source;
+        Ok(Some(match self.word()? {
+            IN_ROWS => return Ok(None),
+            FIXED_WIDTH => columns::fixed_width(source, field, rows, self.sections()?)?,
+            BYTES => columns::bytes(source, field, rows, self.sections()?)?,
+            DICTIONARY => columns::dictionary(source, field, rows, self.sections()?)?,
+            NESTED => columns::nested(source, field, rows, self.sections()?, |child, rows| match rows {
+                0 => Ok(new_empty_array(child.data_type())),
+                _ => self.column(child, rows).map_err(within(field.name()))?.ok_or_else(malformed),
+            })?,
+            _ => return Err(malformed()),
+        }))
+    }
+
     fn word(&mut self) -> Result<usize> {
         self.position += 8;
         self.source.size(self.position - 8)

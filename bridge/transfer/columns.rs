@@ -9,7 +9,10 @@ use arrow::{
     datatypes::{ArrowNativeType, DataType, Field},
 };
 
-use super::arrays::{Source, Span, bytes_array, malformed, validity};
+use super::{
+    arrays::{Source, Span, bytes_array, collection_array, malformed, struct_array, validity},
+    types,
+};
 use crate::error::Result;
 
 fn items<'a, const N: usize>(source: Source<'a>, section: Span, count: usize) -> Result<&'a [[u8; N]]> {
@@ -106,6 +109,30 @@ pub(super) fn dictionary(
     let values =
         integers(source, indices, rows)?.map(|index| entries.get(index).copied().unwrap_or_default());
     source.gather(field, nulls(source, null_flags, rows)?, values)
+}
+
+/// A struct, or an array or map with a length for each row. `child` decodes the next column, of so many rows.
+pub(super) fn nested(
+    source: Source,
+    field: &Field,
+    rows: usize,
+    [null_flags, lengths]: [Span; 2],
+    mut child: impl FnMut(&Field, usize) -> Result<ArrayRef>,
+) -> Result<ArrayRef> {
+    let nulls = nulls(source, null_flags, rows)?;
+    if let DataType::Struct(fields) = field.data_type() {
+        let columns = fields.iter().map(|field| child(field, rows)).collect::<Result<_>>()?;
+        return struct_array(field, fields, columns, nulls, rows);
+    }
+    let offsets = source.offsets(field, integers(source, lengths, rows)?)?;
+    let elements = offsets[rows] as usize;
+    let fields = match field.data_type() {
+        DataType::List(element) => vec![element],
+        DataType::Map(entries, _) => <[_; 2]>::from(types::entry_fields(entries)?).into(),
+        _ => return Err(malformed()),
+    };
+    let children = fields.into_iter().map(|field| child(field, elements)).collect::<Result<_>>()?;
+    collection_array(field, offsets, children, nulls)
 }
 
 fn spans(data: Span, lengths: impl Iterator<Item = usize>) -> Vec<Span> {

@@ -50,9 +50,15 @@ fn any_chunk(random: &mut Rng, columns: usize) -> Vec<u8> {
     let rows = random.u64(..4);
     let mut words = vec![rows];
     for _ in 0..columns {
-        let encoding = random.u64(..7).saturating_sub(3);
-        words.push(encoding);
-        words.extend((0..encoding + encoding.min(1)).flat_map(|_| section(random, 33)));
+        let mut owed = 1;
+        while owed > 0 {
+            let encoding = random.usize(..8).saturating_sub(3);
+            words.push(encoding as u64);
+            words.extend((0..[0, 2, 3, 4, 2][encoding]).flat_map(|_| section(random, 33)));
+            // A nested column's children follow it.
+            owed += if encoding == 4 { random.u32(1..3) } else { 0 };
+            owed -= 1;
+        }
     }
     words.extend((0..rows).flat_map(|_| section(random, 160)));
     let damaged = random.usize(..words.len() * 3);

@@ -6,7 +6,7 @@
 use std::sync::Arc;
 
 use arrow::{
-    array::{ArrayRef, BooleanArray, ListArray, MapArray, NullArray, StructArray},
+    array::{ArrayRef, BooleanArray, NullArray},
     buffer::{BooleanBuffer, NullBuffer, OffsetBuffer},
     datatypes::{
         ArrowNativeType, DataType, Field, FieldRef, Fields, IntervalMonthDayNano, IntervalUnit, TimeUnit,
@@ -14,8 +14,7 @@ use arrow::{
 };
 
 use super::{
-    arrays::{Source, Span, malformed, validity},
-    conform::failed,
+    arrays::{Source, Span, collection_array, malformed, struct_array, validity},
     types, within,
 };
 use crate::error::{Error, Result};
@@ -105,21 +104,16 @@ impl<'a> Column<'a> {
             }),
             DataType::List(element) => {
                 let (offsets, values) = self.elements(element, &self.starts()?)?;
-                Ok(Arc::new(
-                    ListArray::try_new(element.clone(), offsets, values, self.nulls)
-                        .map_err(failed(field))?,
-                ))
+                collection_array(field, offsets, vec![values], self.nulls)
             }
-            DataType::Map(entries, sorted) => self.map(entries, *sorted),
+            DataType::Map(entries, _) => self.map(entries),
             DataType::Struct(children) => {
                 let columns = match types::extension(field) {
                     Some(types::VARIANT) => self.variant(children)?,
                     Some(_) => self.geospatial(children)?,
                     None => fields(source, children, &self.starts()?).map_err(within(field.name()))?,
                 };
-                let array =
-                    StructArray::try_new_with_length(children.clone(), columns, self.nulls, self.cells.len());
-                Ok(Arc::new(array.map_err(failed(field))?))
+                struct_array(field, children, columns, self.nulls, self.cells.len())
             }
             other => match other.primitive_width() {
                 Some(1) => self.in_slots(i8::from_le_bytes),
@@ -186,7 +180,7 @@ impl<'a> Column<'a> {
     }
 
     /// A map is the size of its key array, that array, and the value array.
-    fn map(self, entries: &FieldRef, sorted: bool) -> Result<ArrayRef> {
+    fn map(self, entries: &FieldRef) -> Result<ArrayRef> {
         let (key, value) = types::entry_fields(entries)?;
         let starts = self.starts()?;
         let key_starts: Vec<_> = starts.iter().map(|start| start.map(|start| start + WORD)).collect();
@@ -195,9 +189,7 @@ impl<'a> Column<'a> {
             starts.iter().map(|start| start.map(value_start).transpose()).collect::<Result<Vec<_>>>()?;
         let ((offsets, keys), (_, values)) =
             (self.elements(key, &key_starts)?, self.elements(value, &value_starts)?);
-        let map = StructArray::try_new(vec![key.clone(), value.clone()].into(), vec![keys, values], None)
-            .and_then(|pairs| MapArray::try_new(entries.clone(), offsets, pairs, self.nulls, sorted));
-        Ok(Arc::new(map.map_err(failed(self.field))?))
+        collection_array(self.field, offsets, vec![keys, values], self.nulls)
     }
 
     /// Each value's leading `int`, and the bytes after it.

@@ -24,6 +24,32 @@ fn random_batches_survive_sparks_own_vectors() {
 }
 
 #[test]
+fn nested_columns_with_gaps_and_missing_fields_read_as_they_do_by_rows() {
+    let item = "if(n % 4 = 0, null, named_struct('tag', if(n = 2, null, string(n % 3)), 'more', array_repeat(n, n % 3)))";
+    let source = sql(&format!(
+        "select if(id % 5 = 0, null, transform(array_repeat(0, int(id % 4)), (x, i) -> int(id + i))) as numbers,
+            transform(sequence(int(id % 7), 7), n -> {item}) as items,
+            if(id % 9 = 0 or id between 5000 and 9000, null, map(id % 3, cast(id as decimal(30, 2)))) as prices,
+            named_struct('day', date_from_unix_date(int(id % 2)), 'even', id % 2 = 0) as whole
+        from range(0, 12000, 1, 1)"
+    ));
+    let schema = "numbers array<int>, items array<struct<tag: string, absent: array<long>, more: array<int>>>,
+        prices map<long, decimal(30, 2)>, whole struct<day: date, absent: string, even: boolean>, absent array<string>";
+    let directory = tempfile::tempdir().unwrap();
+    let stored = ["parquet", "orc"].map(|format| {
+        let path = directory.path().join(format);
+        source.write().format(format).save(&path).unwrap();
+        assert_eq!(rows(&spark().read().format(format).load(&path).unwrap()), rows(&source));
+        spark().read().schema(schema).format(format).load(&path).unwrap()
+    });
+    let mixed = stored[0].union(&stored[1]).unwrap();
+    for frame in stored.iter().chain([&mixed]) {
+        let expected = one_batch(&as_rows(frame));
+        assert!(one_batch(frame) == expected && one_batch(&unchanged(frame)) == expected);
+    }
+}
+
+#[test]
 fn partition_columns_and_columns_that_a_file_lacks() {
     let source = sql("select id, if(id = 0, null, 'k') key, cast(id as decimal(25, 1)) d from range(2)");
     for format in ["parquet", "orc"] {

@@ -115,11 +115,15 @@ pub fn longs(batches: &[RecordBatch]) -> Vec<i64> {
     batches.iter().flat_map(|batch| batch.column(0).as_primitive::<Int64Type>().values().to_vec()).collect()
 }
 
-/// Up and back by every route: as batches and as rows, with and without a Rust step, collected and streamed.
+/// Up and back by every route: as batches, gathered and as rows, with and without a Rust step, collected and streamed.
 #[track_caller]
 pub fn assert_survives(original: &RecordBatch) {
     let frame = upload(original);
-    for route in [frame.clone(), as_rows(&frame), unchanged(&frame), as_rows(&unchanged(&as_rows(&frame)))] {
+    // Under a limit, rows are never gathered into vectors.
+    let limited = over(&as_rows(&frame), "select * from {} limit 2000000000");
+    for route in
+        [frame.clone(), as_rows(&frame), limited, unchanged(&frame), as_rows(&unchanged(&as_rows(&frame)))]
+    {
         assert_eq!(one_batch(&route).columns(), original.columns(), "{}", route.explain().unwrap());
     }
     let streamed: Vec<_> = frame.stream().unwrap().map(Result::unwrap).collect();

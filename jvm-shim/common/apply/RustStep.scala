@@ -27,7 +27,7 @@ final case class RustStepExec(function: RustFunction, signature: Signature, inpu
 
   override protected def layouts(): RDD[Layout] = {
     val (rustFunction, columns) = (function, signature)
-    ChunkSource.mapChunks(child, input)(Invocation.start(rustFunction, columns, _))
+    ChunkSource.mapChunks(child, input, mayReadAhead = true)(Invocation.start(rustFunction, columns, _))
   }
 
   override protected def withNewChildInternal(newChild: SparkPlan): RustStepExec = copy(child = newChild)

@@ -8,15 +8,17 @@ import org.apache.spark.sql.catalyst.plans.physical.Partitioning
 import org.apache.spark.sql.execution.{SparkPlan, SparkStrategy, UnaryExecNode}
 import org.apache.spark.sql.vectorized.{ColumnVector, ColumnarBatch}
 
-/** Adds a scalar function's `result` to the `kept` columns, which never leave the JVM. It is null where `guard` is false. */
-final case class RustCallExec(udf: Udf, arguments: Seq[Expression], guard: Option[Expression], kept: Seq[Attribute], result: Attribute, child: SparkPlan)
+/** Adds a scalar function's `result` to its child's columns, which never leave the JVM. It is null where `guard` is false. */
+final case class RustCallExec(udf: Udf, arguments: Seq[Expression], guard: Option[Expression], result: Attribute, child: SparkPlan)
   extends UnaryExecNode {
 
-  override def output: Seq[Attribute] = kept :+ result
+  override def output: Seq[Attribute] = child.output :+ result
   override def producedAttributes: AttributeSet = AttributeSet(result)
   override def outputPartitioning: Partitioning = child.outputPartitioning
   override def outputOrdering: Seq[SortOrder] = child.outputOrdering
-  override def supportsColumnar: Boolean = child.supportsColumnar && ArrowVector.readableInPlace(result.dataType)
+  override def supportsColumnar: Boolean = child.supportsColumnar && givesVectors
+
+  def givesVectors: Boolean = ArrowVector.readableInPlace(result.dataType)
 
   override protected def stringArgs: Iterator[Any] = Iterator(udf, arguments, guard.map(condition => s"if $condition"), result)
 
@@ -27,7 +29,7 @@ final case class RustCallExec(udf: Udf, arguments: Seq[Expression], guard: Optio
   }
 
   override protected def doExecuteColumnar(): RDD[ColumnarBatch] = {
-    val (start, ordinals) = (evaluation(), ChunkSource.bind(kept, child).map(_.ordinal).toArray)
+    val (start, ordinals) = (evaluation(), child.output.indices.toArray)
     child.executeColumnar().mapPartitionsWithIndexInternal { (partition, batches) =>
       val calls = start(partition)
       batches.flatMap { batch =>
@@ -43,7 +45,7 @@ final case class RustCallExec(udf: Udf, arguments: Seq[Expression], guard: Optio
 
   override protected def doExecute(): RDD[InternalRow] = {
     val (start, maxRows) = (evaluation(), ChunkSource.maxRows(conf))
-    val columns = ChunkSource.bind(kept, child) :+ BoundReference(child.output.size, Types.stored(result.dataType), nullable = true)
+    val columns = ChunkSource.bind(child.output, child) :+ BoundReference(child.output.size, Types.stored(result.dataType), nullable = true)
     child.execute().mapPartitionsWithIndexInternal { (partition, input) =>
       val (calls, project, joined) = (start(partition), UnsafeProjection.create(columns), new JoinedRow)
       new RowBlocks(input, maxRows).flatMap { block =>
@@ -65,7 +67,7 @@ object RustCallExec {
         Seq(node.udfs.zip(node.resultAttrs).foldLeft(planLater(node.child)) { case (child, (call, result)) =>
           val (function, arguments, guard) = (call.func.asInstanceOf[BatchCall], call.children.init, call.children.last)
           if (function.overElements) RustElementCallExec(function.udf, If(guard, arguments.head, Literal(null, arguments.head.dataType)), result, child)
-          else RustCallExec(function.udf, arguments, Some(guard).filter(_ != Literal.TrueLiteral), child.output, result, child)
+          else RustCallExec(function.udf, arguments, Some(guard).filter(_ != Literal.TrueLiteral), result, child)
         })
       case _ => Nil
     }

@@ -1,7 +1,7 @@
 package org.apache.spark.sql.sparkbridge
 
 import org.apache.spark.sql.SparkSessionExtensions
-import org.apache.spark.sql.catalyst.expressions.{And, Attribute}
+import org.apache.spark.sql.catalyst.expressions.{And, InputFileBlockLength, InputFileBlockStart, InputFileName}
 import org.apache.spark.sql.catalyst.planning.PhysicalOperation
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan
 import org.apache.spark.sql.catalyst.rules.Rule
@@ -33,18 +33,29 @@ object Planning {
 
   private object Transitions extends ColumnarRule {
 
-    /** A call picks its own columns, and Spark's projection would turn batches into rows. */
+    /** A call is several times quicker on batches than on rows. */
     override def preColumnarTransitions: Rule[SparkPlan] = new Rule[SparkPlan] {
-      override def apply(plan: SparkPlan): SparkPlan = plan.transformUp {
-        case call @ RustCallExec(_, _, _, _, _, ProjectExec(columns, batches)) if batches.supportsColumnar && columns.forall(_.isInstanceOf[Attribute]) =>
-          call.withNewChildren(Seq(batches))
+      override def apply(plan: SparkPlan): SparkPlan = {
+        // A gathered batch can hold rows of several files.
+        lazy val namesFiles = plan.exists(_.expressions.exists(_.exists {
+          case _: InputFileName | _: InputFileBlockStart | _: InputFileBlockLength => true
+          case _ => false
+        }))
+        plan.transformUp {
+          case call: RustCallExec if call.givesVectors && !call.child.supportsColumnar => call.mapChildren {
+            case ProjectExec(columns, batches) if batches.supportsColumnar && columns.forall(ChunkSource.sourceOf(_).nonEmpty) =>
+              PickColumnsExec(columns, batches)
+            case rows => if (GatherExec.suits(rows) && !namesFiles) GatherExec(rows) else rows
+          }
+        }
       }
     }
 
-    /** A Rust step takes rows as well as batches, so Spark need not convert for it. */
+    /** These nodes take rows, so Spark need not convert for them. */
     override def postColumnarTransitions: Rule[SparkPlan] = new Rule[SparkPlan] {
       override def apply(plan: SparkPlan): SparkPlan = plan.transformUp {
         case step @ RustStepExec(_, _, _, _, RowToColumnarExec(rows)) => step.withNewChildren(Seq(rows))
+        case gather @ GatherExec(RowToColumnarExec(rows)) => gather.withNewChildren(Seq(rows))
         case step @ RustGroupsExec(_, _, _, _, RowToColumnarExec(rows)) => step.withNewChildren(Seq(rows))
       }
     }

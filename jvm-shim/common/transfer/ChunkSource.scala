@@ -4,7 +4,7 @@ import scala.reflect.ClassTag
 import scala.util.Try
 
 import org.apache.spark.rdd.RDD
-import org.apache.spark.sql.catalyst.expressions.{Alias, Attribute, BindReferences, BoundReference, Expression}
+import org.apache.spark.sql.catalyst.expressions.{Alias, Attribute, BindReferences, BoundReference, Expression, NamedExpression}
 import org.apache.spark.sql.execution._
 import org.apache.spark.sql.execution.metric.SQLMetrics
 import org.apache.spark.sql.internal.SQLConf
@@ -14,9 +14,11 @@ object ChunkSource {
 
   def maxRows(conf: SQLConf): Int = if (conf.arrowMaxRecordsPerBatch > 0) conf.arrowMaxRecordsPerBatch else Int.MaxValue
 
-  def mapChunks[T: ClassTag](plan: SparkPlan, wanted: Seq[Attribute])(consume: ChunkWriter => Iterator[T]): RDD[T] = {
+  /** Unless it `mayReadAhead`, a plan that gives rows computes only those that the writer is asked for. */
+  def mapChunks[T: ClassTag](plan: SparkPlan, wanted: Seq[Attribute], mayReadAhead: Boolean)(consume: ChunkWriter => Iterator[T]): RDD[T] = {
     val rows = maxRows(plan.conf)
-    columnar(plan, wanted) match {
+    def gathers = mayReadAhead && plan.isInstanceOf[WholeStageCodegenExec] && GatherExec.suits(plan)
+    columnar(plan, wanted).orElse(if (gathers) Some(plan.session.withActive(GatherExec(plan)) -> bind(wanted, plan)) else None) match {
       case Some((source, columns)) =>
         source.executeColumnar().mapPartitionsInternal(batches => consume(new BatchChunkWriter(batches, columns, rows)))
       case None =>
@@ -34,14 +36,18 @@ object ChunkSource {
       BindReferences.bindReferences(wanted: Seq[Expression], plan.output).map(_.asInstanceOf[BoundReference]).toList
     }
 
+  /** The column that a projection's item passes on unchanged, if it does. */
+  def sourceOf(item: NamedExpression): Option[Attribute] = item match {
+    case column: Attribute => Some(column)
+    case Alias(column: Attribute, _) => Some(column)
+    case _ => None
+  }
+
   /** Looks through the nodes that would only make rows of batches, or pick and rename their columns. */
   private def columnar(plan: SparkPlan, wanted: Seq[Attribute]): Option[(SparkPlan, List[BoundReference])] = plan match {
     case _: WholeStageCodegenExec | _: InputAdapter | _: ColumnarToRowExec => columnar(plan.children.head, wanted)
     case ProjectExec(projections, child) =>
-      val sources = projections.collect {
-        case column: Attribute => column.exprId -> column
-        case alias @ Alias(column: Attribute, _) => alias.exprId -> column
-      }.toMap
+      val sources = projections.flatMap(column => sourceOf(column).map(column.exprId -> _)).toMap
       if (sources.size < projections.distinct.size) None else columnar(child, wanted.map(column => sources(column.exprId)))
     case _ => if (plan.supportsColumnar || madeColumnar(plan)) Some(plan -> bind(wanted, plan)) else None
   }

@@ -20,6 +20,7 @@ object ChunkWriter {
   val FixedWidth = 1L
   val Bytes = 2L
   val Dictionary = 3L
+  val Nested = 4L
 
   /** A chunk of several rows should not be larger. */
   val TargetBytes: Long = 16L << 20
@@ -58,16 +59,16 @@ final class RowChunkWriter(rows: Iterator[InternalRow], columns: Seq[Expression]
   }
 }
 
-/** Copies flat columns out of their vectors. Spark's own projection turns the others, and computed ones, into rows. */
+/** Copies columns out of their vectors. Spark's own projection turns computed ones, and any that no writer can read, into rows. */
 final class BatchChunkWriter(batches: Iterator[ColumnarBatch], columns: Seq[Expression], maxRows: Int, partition: Int = 0)
   extends ChunkWriter {
 
   private val writers = columns.map {
-    case column: BoundReference => column.ordinal -> ColumnWriter.of(column.dataType)
+    // A projection that computes must never be replaced, since its random values would start again.
+    case column: BoundReference => column.ordinal -> ColumnWriter.of(column.dataType).filter(!_.isInstanceOf[NestedWriter] || columns.forall(_.deterministic))
     case _ => -1 -> None
   }.toArray
-  private val inRows = columns.zip(writers).collect { case (column, (_, None)) => column }
-  private lazy val project = ChunkWriter.projection(inRows, partition)
+  private var project: Option[UnsafeProjection] = _
   private var batch: ColumnarBatch = _
   /** The batch's rows that are still to be written. */
   private var start, end = 0
@@ -78,11 +79,27 @@ final class BatchChunkWriter(batches: Iterator[ColumnarBatch], columns: Seq[Expr
       batch = batches.next()
       start = 0
       end = batch.numRows
+      chooseWriters()
     }
     var count = math.min(math.min(maxRows, end - start).toLong, wanted).toInt
     while (!write(buffer, count)) count /= 2
     start += count
     count
+  }
+
+  /** A column stays in rows from the first vector that its writer cannot read. */
+  private def chooseWriters(): Unit = {
+    for (index <- writers.indices) {
+      val (ordinal, writer) = writers(index)
+      if (writer.exists(!_.canRead(batch.column(ordinal)))) {
+        writers(index) = ordinal -> None
+        project = null
+      }
+    }
+    if (project == null) {
+      val inRows = columns.zip(writers).collect { case (column, (_, None)) => column }
+      project = if (inRows.isEmpty) None else Some(ChunkWriter.projection(inRows, partition))
+    }
   }
 
   /** Gives up on a chunk that is growing too large. */
@@ -93,9 +110,9 @@ final class BatchChunkWriter(batches: Iterator[ColumnarBatch], columns: Seq[Expr
     for ((ordinal, writer) <- writers if buffer.size <= limit) {
       writer.fold(buffer.putWord(ChunkWriter.InRows))(_.write(batch.column(ordinal), start, count, buffer, limit))
     }
-    var row = if (inRows.isEmpty) count else 0
+    var row = if (project.isEmpty) count else 0
     while (row < count && buffer.size <= limit) {
-      ChunkWriter.putRow(buffer, project(batch.getRow(start + row)))
+      ChunkWriter.putRow(buffer, project.get(batch.getRow(start + row)))
       row += 1
     }
     buffer.size <= limit

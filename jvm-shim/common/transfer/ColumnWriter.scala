@@ -6,8 +6,9 @@ import org.apache.spark.sql.vectorized.ColumnVector
 import org.apache.spark.unsafe.Platform
 import org.apache.spark.unsafe.types.UTF8String
 
-/** Copies part of one flat vector into a chunk, in the encodings of `transfer/columns.rs`. */
+/** Copies part of one vector into a chunk, in the encodings of `transfer/columns.rs`. */
 abstract class ColumnWriter {
+  def canRead(vector: ColumnVector): Boolean = true
 
   /** May stop early once the buffer passes `limit`. */
   def write(vector: ColumnVector, start: Int, count: Int, buffer: ChunkBuffer, limit: Long): Unit
@@ -40,7 +41,7 @@ object ColumnWriter {
         case kind @ ("boolean" | "byte" | "short" | "float" | "double") => new FixedWriter(other, kind)
         case "integer" | "date" | "year_month" => new FixedWriter(other, "int")
         case "long" | "timestamp" | "timestamp_ntz" | "day_time" | "time" => new FixedWriter(other, "long")
-        case _ => null
+        case _ => NestedWriter.of(other).orNull
       }
   })
 

@@ -72,7 +72,7 @@ object Query {
   private val NeverRetries = """local(\[[^,]*(,\s*1)?\])?""".r
 
   private def deliveries(plan: SparkPlan, sink: Sink, enoughRows: Long): RDD[Delivery] =
-    ChunkSource.mapChunks(plan, plan.output) { writer =>
+    ChunkSource.mapChunks(plan, plan.output, mayReadAhead = enoughRows == Long.MaxValue) { writer =>
       val task = TaskContext.get()
       Iterator(deliver(writer, sink, task.partitionId(), task.taskAttemptId(), enoughRows))
     }

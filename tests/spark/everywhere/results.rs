@@ -1,6 +1,11 @@
 //! `collect` and `stream` give each row once, in order, or an error.
 
-use std::{fs, path::PathBuf, thread, time::Duration};
+use std::{
+    fs,
+    path::{Path, PathBuf},
+    thread,
+    time::Duration,
+};
 
 use crate::support::*;
 
@@ -21,6 +26,28 @@ fn rows_keep_their_order() {
     assert_gives(&sql("select * from range(0, 50000, 1, 5) order by id desc"), (0..50_000).rev());
     assert_gives(&sql("select * from range(0, 50000, 1, 20) where id > 49000"), 49_001..50_000);
     assert_gives(&sql("select * from values (1L), (2L)"), 1..3);
+}
+
+#[test]
+fn one_row_may_grow_into_many_batches() {
+    let exploded = "select explode(sequence(id * 3500, id * 3500 + 3499)) as id from range(0, 6, 1, 2)";
+    assert_gives(&sql(exploded), 0..21_000);
+    let joined =
+        "select /*+ broadcast(b) */ a.id * 2500 + b.id as id, if(b.id % 3 = 0, null, string(b.id)) as text
+        from range(0, 5, 1, 1) a cross join range(0, 2500, 1, 1) b";
+    let text = |id: i64| if id % 3 == 0 { "NULL".to_owned() } else { id.to_string() };
+    let expected: Vec<_> = (0..12_500).map(|id| format!("{id}|{}", text(id % 2500))).collect();
+    assert!(rows(&sql(joined)) == expected && rows(&unchanged(&sql(joined))) == expected);
+}
+
+#[test]
+fn rows_arrive_when_spark_gives_up_its_generated_code() {
+    let session = spark().new_session().unwrap();
+    session.set_conf("spark.sql.codegen.hugeMethodLimit", 1).unwrap();
+    assert_gives(
+        &session.sql("select id * 2, string(id) from range(0, 30000, 1, 2)").unwrap(),
+        (0..60_000).step_by(2),
+    );
 }
 
 #[test]
@@ -81,18 +108,20 @@ fn a_paused_stream_spills_and_holds_no_slot() {
     assert!(ids.into_iter().eq(0..200_000));
 }
 
+/// One row in each partition. Each task makes a file in `started`, and fails if it is there already.
+fn marking_starts(partitions: u32, started: &Path) -> DataFrame {
+    let frame = sql(&format!("select * from range(0, {partitions}, 1, {partitions})"));
+    let marked = frame.dapply_with("id long", &started.to_owned(), |started: PathBuf, partition| {
+        fs::File::create_new(started.join(Task::current()?.partition_id().to_string()))?;
+        Ok(partition)
+    });
+    marked.unwrap()
+}
+
 #[test]
 fn a_stream_runs_only_a_little_ahead_and_stops_when_dropped() {
     let started = tempfile::tempdir().unwrap();
-    let frame = sql("select * from range(0, 400, 1, 400)").dapply_with(
-        "id long",
-        &started.path().to_owned(),
-        |started: PathBuf, partition| {
-            fs::write(started.join(Task::current()?.partition_id().to_string()), "")?;
-            Ok(partition)
-        },
-    );
-    let mut stream = frame.unwrap().stream().unwrap();
+    let mut stream = marking_starts(400, started.path()).stream().unwrap();
     assert_eq!(longs(&[stream.next_batch().unwrap().unwrap()]), [0]);
     thread::sleep(Duration::from_secs(1));
     drop(stream);
@@ -103,15 +132,7 @@ fn a_stream_runs_only_a_little_ahead_and_stops_when_dropped() {
 #[test]
 fn a_stream_of_tiny_partitions_stays_near_its_reader_and_runs_each_once() {
     let started = tempfile::tempdir().unwrap();
-    let frame = sql("select * from range(0, 500, 1, 500)").dapply_with(
-        "id long",
-        &started.path().to_owned(),
-        |started: PathBuf, partition| {
-            fs::File::create_new(started.join(Task::current()?.partition_id().to_string()))?;
-            Ok(partition)
-        },
-    );
-    let mut stream = frame.unwrap().stream().unwrap().map(Result::unwrap);
+    let mut stream = marking_starts(500, started.path()).stream().unwrap().map(Result::unwrap);
     let mut batches: Vec<_> = stream.by_ref().take(260).collect();
     thread::sleep(Duration::from_secs(2));
     let cores =

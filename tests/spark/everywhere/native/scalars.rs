@@ -99,6 +99,27 @@ fn columnar_input_stays_columnar() {
 }
 
 #[test]
+fn renamed_and_filtered_input_is_called_by_batch() {
+    let source =
+        upload(&one_batch(&sql("select id, if(id % 3 = 0, null, string(id)) as text from range(2500)")));
+    let label =
+        spark().udf(|number: i64, text: Option<&str>| format!("{number}{}", text.unwrap_or("-"))).unwrap();
+    for (first, node) in [(0, "PickColumns"), (7, "Gather")] {
+        let kept = if first == 0 { source.clone() } else { source.filter(expr("id >= 7")).unwrap() };
+        let renamed = kept.select([col("text").alias("b"), col("id").alias("a")]).unwrap();
+        let frame = renamed.agg([functions::collect_list(label.call(["a", "b"]))]).unwrap();
+        let mut labels: Vec<String> = frame.collect_as::<Vec<String>>().unwrap().remove(0);
+        let expected = |id: i64| if id % 3 == 0 { format!("{id}-") } else { format!("{id}{id}") };
+        let mut expected: Vec<_> = (first..2500).map(expected).collect();
+        labels.sort();
+        expected.sort();
+        assert!(labels == expected);
+        let plan = frame.explain().unwrap();
+        assert!(plan.contains(node) && !plan.contains("RowToColumnar"), "{plan}");
+    }
+}
+
+#[test]
 fn results_that_come_back_in_pieces_stay_with_their_rows() {
     let large = spark().udf(|id: i64| id.to_string().repeat(20_000)).unwrap();
     let columnar = upload(&one_batch(&sql("select id, struct(id as n) as s from range(100, 700)")));

@@ -5,7 +5,7 @@ import org.apache.spark.sql.vectorized.{ColumnVector, ColumnarArray, ColumnarMap
 import org.apache.spark.unsafe.types.UTF8String
 
 /** A view of the given `rows` of `source`. A negative one stands for null, and if all are, `source` may be null. */
-final class PickedVector(dataType: DataType, source: ColumnVector, rows: Array[Int]) extends ColumnVector(dataType) {
+final class PickedVector(dataType: DataType, val source: ColumnVector, val rows: Array[Int]) extends ColumnVector(dataType) {
   override def close(): Unit = ()
   override def hasNull: Boolean = true
   override def numNulls: Int = rows.indices.count(isNullAt)
