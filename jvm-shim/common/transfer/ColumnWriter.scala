@@ -19,7 +19,7 @@ abstract class ColumnWriter {
       case _ if !vector.hasNull => buffer.putWord(0)
       // A column that a file lacks is null without its flags being set.
       case heap: OnHeapColumnVector if !heap.isAllNull =>
-        buffer.putSection(Heap.nulls.get(heap), Heap.ArrayBase + start, count.toLong)
+        buffer.putSection(Heap.nulls.get(heap), Heap.starts("byte") + start, count.toLong)
       case _ =>
         val flags = buffer.section(count.toLong)
         var row = 0
@@ -57,11 +57,13 @@ object ColumnWriter {
 private object Heap {
   private def field(name: String) = Reflection.field(classOf[OnHeapColumnVector], name)
 
-  /** The same for every primitive array. */
-  val ArrayBase: Long = Platform.LONG_ARRAY_OFFSET.toLong
+  /** Where an array's elements begin. With compact object headers, that depends on their type. */
+  val starts: Map[String, Long] = Map(
+    "byte" -> Platform.BYTE_ARRAY_OFFSET, "short" -> Platform.SHORT_ARRAY_OFFSET, "int" -> Platform.INT_ARRAY_OFFSET,
+    "long" -> Platform.LONG_ARRAY_OFFSET, "float" -> Platform.FLOAT_ARRAY_OFFSET, "double" -> Platform.DOUBLE_ARRAY_OFFSET
+  ).map { case (kind, offset) => kind -> offset.toLong }
   val nulls: java.lang.reflect.Field = field("nulls")
-  val arrays: Map[String, java.lang.reflect.Field] =
-    Seq("byte", "short", "int", "long", "float", "double").map(kind => kind -> field(kind + "Data")).toMap
+  val arrays: Map[String, java.lang.reflect.Field] = starts.map { case (kind, _) => kind -> field(kind + "Data") }
   private val (offsetsField, lengthsField, dictionaryField) = (field("arrayOffsets"), field("arrayLengths"), field("dictionary"))
 
   def offsets(vector: OnHeapColumnVector): Array[Int] = offsetsField.get(vector).asInstanceOf[Array[Int]]
@@ -84,11 +86,11 @@ private final class FixedWriter(dataType: DataType, kind: String) extends Column
     putHeader(ChunkWriter.FixedWidth, vector, start, count, buffer)
     vector match {
       case heap: OnHeapColumnVector if !heap.isAllNull && !heap.hasDictionary =>
-        buffer.putSection(Heap.arrays(storage).get(heap), Heap.ArrayBase + start * width, count * width)
+        buffer.putSection(Heap.arrays(storage).get(heap), Heap.starts(storage) + start * width, count * width)
       case heap: OnHeapColumnVector if !heap.hasNull && !heap.isAllNull && storage == "int" =>
-        buffer.putSection(decodeInts(Heap.dictionary(heap), Heap.ids(heap), start, count), Heap.ArrayBase, count * width)
+        buffer.putSection(decodeInts(Heap.dictionary(heap), Heap.ids(heap), start, count), Heap.starts(storage), count * width)
       case heap: OnHeapColumnVector if !heap.hasNull && !heap.isAllNull && storage == "long" =>
-        buffer.putSection(decodeLongs(Heap.dictionary(heap), Heap.ids(heap), start, count), Heap.ArrayBase, count * width)
+        buffer.putSection(decodeLongs(Heap.dictionary(heap), Heap.ids(heap), start, count), Heap.starts(storage), count * width)
       case arrow: ArrowVector if kind != "boolean" =>
         val arrowWidth = if (kind == "decimal") 16L else width
         buffer.putSection(null, arrow.first + start * arrowWidth, count * arrowWidth)
@@ -189,7 +191,7 @@ private final class BytesWriter(dataType: DataType) extends ColumnWriter {
     Platform.putLong(null, buffer.address + data - 8, bytes)
   }
 
-  private def putNumbers(count: Int, buffer: ChunkBuffer): Unit = buffer.putSection(numbers, Heap.ArrayBase, count * 4L)
+  private def putNumbers(count: Int, buffer: ChunkBuffer): Unit = buffer.putSection(numbers, Heap.starts("int"), count * 4L)
 
   /** Readers append values in row order, which makes one copy enough. */
   private def putContiguous(vector: OnHeapColumnVector, start: Int, count: Int, buffer: ChunkBuffer): Boolean = {
@@ -208,7 +210,7 @@ private final class BytesWriter(dataType: DataType) extends ColumnWriter {
     bytes <= ChunkWriter.TargetBytes && {
       putHeader(ChunkWriter.Bytes, vector, start, count, buffer)
       putNumbers(count, buffer)
-      buffer.putSection(Heap.arrays("byte").get(vector.arrayData), Heap.ArrayBase + first, bytes)
+      buffer.putSection(Heap.arrays("byte").get(vector.arrayData), Heap.starts("byte") + first, bytes)
       true
     }
   }
