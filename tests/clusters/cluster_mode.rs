@@ -25,6 +25,9 @@ macro_rules! on {
             program: |role| if role.is_empty() { $submitter(Cluster::$cluster) } else { drive(role) },
             check: |sandbox| {
                 let mut command = sandbox.command("");
+                if Cluster::$cluster == Cluster::Yarn {
+                    command.env("HADOOP_USER_NAME", "carol");
+                }
                 if Cluster::$cluster == Cluster::Kerberos {
                     // As with spark-submit, the driver's options do not reach the JVM that submits it.
                     let realm = Cluster::Kerberos.path("krb5.conf");
@@ -77,6 +80,10 @@ fn drive(role: &str) {
                 let in_home = format!("numbers-{}", process::id());
                 frame.write().parquet(&in_home).unwrap();
                 assert_eq!(spark.read().parquet(&in_home).unwrap().count().unwrap(), 1000);
+            }
+            if let Some(submitter) = env::var("SPARK_USER").ok().filter(|_| env::var("CONTAINER_ID").is_ok())
+            {
+                assert_eq!(hadoop_users(&spark), [submitter.as_str(); 2]);
             }
             let keys = ["spark.submit.deployMode", "spark.own", "spark.given.password"];
             let mut seen = keys.map(|key| spark.conf(key).unwrap().unwrap()).to_vec();

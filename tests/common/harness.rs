@@ -131,3 +131,10 @@ pub fn status(name: &str) -> u64 {
     let status = fs::read_to_string("/proc/self/status").unwrap();
     status.lines().find_map(|line| line.strip_prefix(name)?.split_whitespace().nth(1)?.parse().ok()).unwrap()
 }
+
+/// Whom Hadoop acts as on this thread, and in a task.
+pub fn hadoop_users(spark: &Spark) -> [String; 2] {
+    let user = "reflect('org.apache.hadoop.security.UserGroupInformation', 'getCurrentUser')";
+    ["values (1)", "range(1)"]
+        .map(|source| value(spark, &format!("select regexp_extract({user}, '^[a-z]*', 0) from {source}")))
+}

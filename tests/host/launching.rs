@@ -22,7 +22,15 @@ pub const CASES: &[Case] = &[
         check: check_empty_cache,
     },
     case("failed_starts_name_their_cause", fail_to_start),
+    case("a_proxy_user_holds_on_every_thread_for_one_session", act_as_proxy_user),
 ];
+
+fn act_as_proxy_user(_: &str) {
+    let spark = builder().submit_args(["--proxy-user", "bob"]).connect().unwrap();
+    assert_eq!(hadoop_users(&spark), ["bob"; 2]);
+    spark.stop().unwrap();
+    assert!(!hadoop_users(&builder().connect().unwrap()).contains(&"bob".to_owned()));
+}
 
 /// The home of the Spark under test, which a program prints when given this argument.
 const HOME: &str = "home";

@@ -23,6 +23,7 @@ final class ExecutorLinkPlugin extends SparkPlugin {
 
     override def init(plugin: PluginContext, settings: JavaMap[String, String]): Unit =
       if (plugin.executorID != SparkContext.DRIVER_IDENTIFIER) {
+        Identity.assumeSparkUser()
         ownDirectory = Some(new File(SparkFiles.getRootDirectory()))
         // Only a standalone worker sets this.
         if (sys.env.contains("SPARK_EXECUTOR_DIRS")) neighbours = ownDirectory.map(new Neighbours(_))

@@ -4,7 +4,6 @@ import java.nio.file.Files
 import java.util.concurrent.{CompletableFuture, ExecutionException}
 import java.util.concurrent.atomic.AtomicBoolean
 
-import org.apache.hadoop.security.UserGroupInformation
 import org.apache.spark.{SparkConf, SparkUserAppException}
 import org.apache.spark.deploy.sparkbridge.{Bundle, ClusterDriver, Relay}
 import org.apache.spark.util.Utils
@@ -37,8 +36,8 @@ object HostedDriver {
   }
 
   def hold(): Unit = {
-    // Threads from Rust inherit no identity, and would act as the account that runs the container.
-    UserGroupInformation.setLoginUser(UserGroupInformation.getCurrentUser)
+    Identity.share()
+    if (ClusterDriver.isOnYarn) Identity.assumeSparkUser()
     seated.complete(new Seat(Thread.currentThread, Relay.start(), System.getProperty("spark.master"), System.getProperty("spark.app.name")))
     if (status.get != 0) throw SparkUserAppException(status.get)
   }

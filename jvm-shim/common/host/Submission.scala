@@ -25,6 +25,7 @@ final class Submission private (arguments: Array[String], val programName: Strin
 
   def host(conf: SparkConf): Unit = {
     HostedDriver.adapt(conf)
+    Identity.shareProxyUser()
     Engine.run(conf, this) { session =>
       started.complete(session)
       stopRequested.get()
