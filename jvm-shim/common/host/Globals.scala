@@ -13,7 +13,8 @@ final class Globals {
    * environment cannot be changed safely while Rust threads run.
    */
   def setEnvironment(variables: Map[String, String]): Unit = {
-    Globals.environment.clear()
+    // Never emptied, because a cluster manager's thread may be reading its secret from it.
+    Globals.environment.keySet.removeIf(name => !variables.contains(name))
     variables.foreach { case (name, value) => addToEnvironment(name, value) }
   }
 
