@@ -1,7 +1,7 @@
 //! Installs PySpark, generates TPC-H `lineitem` and builds the sides, under Cargo's target directory.
 
 use std::{
-    env, fs,
+    fs,
     path::{Path, PathBuf},
     process::Command,
 };
@@ -69,7 +69,7 @@ impl Setup {
 
     pub fn our_command(&self) -> Result<PathBuf> {
         run(cargo_build().args(["--package", "sparkbridge-cli"]))?;
-        Ok(env::current_exe()?.ancestors().nth(2).ok_or("no target directory")?.join("sparkbridge"))
+        Ok(Path::new(env!("CARGO_TARGET_TMPDIR")).with_file_name("release/sparkbridge"))
     }
 
     /// Its build needs `protoc`.

@@ -21,7 +21,10 @@ impl Java {
 
     pub fn libjvm(&self) -> Result<PathBuf> {
         let path = self.home.join("lib/server").join(format!("libjvm{}", env::consts::DLL_SUFFIX));
-        if path.is_file() { Ok(path) } else { Err(missing(&format!("{} does not exist", path.display()))) }
+        let lacking = || {
+            Error::Launch(format!("{} does not exist; point JAVA_HOME at a complete Java", path.display()))
+        };
+        path.is_file().then(|| path.clone()).ok_or_else(lacking)
     }
 
     /// Tries new options in a child, since a JVM that dislikes them exits its process.
@@ -67,6 +70,7 @@ pub(super) fn environment_options() -> String {
 }
 
 pub(super) fn find(environment: &BTreeMap<String, String>, spark: &Distribution) -> Result<Java> {
+    let missing = |problem: &str| missing(problem, *spark.java_versions.end());
     let program = match environment.get("JAVA_HOME").filter(|home| !home.is_empty()) {
         Some(home) => fs::canonicalize(Path::new(home).join("bin/java"))
             .map_err(|_| missing(&format!("JAVA_HOME is {home}, which has no bin/java")))?,
@@ -104,20 +108,22 @@ fn from_running(program: &Path) -> Option<(PathBuf, String)> {
     Some((property("java.home = ")?.into(), property("java.version = ")?.to_owned()))
 }
 
-fn missing(problem: &str) -> Error {
+/// Suggests installing `version`.
+fn missing(problem: &str, version: u32) -> Error {
     let installers = [
-        ("apt-get", "sudo apt-get install openjdk-17-jre-headless"),
-        ("dnf", "sudo dnf install java-17-openjdk-headless"),
-        ("zypper", "sudo zypper install java-17-openjdk-headless"),
-        ("pacman", "sudo pacman -S jre17-openjdk-headless"),
-        ("apk", "sudo apk add openjdk17-jre-headless"),
+        ("apt-get", "sudo apt-get install openjdk-{}-jre-headless"),
+        ("dnf", "sudo dnf install java-{}-openjdk-headless"),
+        ("zypper", "sudo zypper install java-{}-openjdk-headless"),
+        ("pacman", "sudo pacman -S jre{}-openjdk-headless"),
+        ("apk", "sudo apk add openjdk{}-jre-headless"),
     ];
     let present =
         |manager: &str| ["/usr/bin", "/sbin"].iter().any(|folder| Path::new(folder).join(manager).exists());
     let command = match installers.iter().find(|(manager, _)| present(manager)) {
         Some((_, command)) => command,
-        None if cfg!(target_os = "macos") => "brew install openjdk@17",
-        None => "conda install openjdk=17",
+        None if cfg!(target_os = "macos") => "brew install openjdk@{}",
+        None => "conda install openjdk={}",
     };
+    let command = command.replace("{}", &version.to_string());
     Error::Launch(format!("{problem}. Install Java with `{command}`, or point JAVA_HOME at one"))
 }

@@ -39,7 +39,7 @@ impl Spool {
 
     pub fn store(&self, chunk: &[u8]) -> Result<Stored> {
         let claim = |used: usize| Some(used + chunk.len()).filter(|used| *used <= MEMORY_BYTES);
-        if self.in_memory.fetch_update(Ordering::Relaxed, Ordering::Relaxed, claim).is_ok() {
+        if self.in_memory.try_update(Ordering::Relaxed, Ordering::Relaxed, claim).is_ok() {
             return Ok(Stored::Memory { chunk: chunk.to_vec(), in_memory: self.in_memory.clone() });
         }
         let spilling = || format!("spill a stream's unread rows to {}", self.directory.display());

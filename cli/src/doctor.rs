@@ -35,7 +35,7 @@ fn check<T>(name: &str, fix: &str, outcome: Result<(T, String)>) -> Result<Optio
 
 pub fn examine(settings: &Settings) -> Result<()> {
     let builder = settings.plain_builder().function_mode(FunctionMode::Worker);
-    let fix = "install Java 17 or point JAVA_HOME at it; run `sparkbridge install`, or point SPARK_HOME at a Spark 3.5 or 4";
+    let fix = "install Java 25 (17 for Spark 3.5, 21 for 4.0 and 4.1) or point JAVA_HOME at it; run `sparkbridge install`, or point SPARK_HOME at a Spark 3.5 or 4";
     let prepared = builder.prepare().map(|()| ((), "found, and the cache is filled".to_owned()));
     if check("Java and Spark", fix, prepared.map_err(Into::into))?.is_none() {
         bail!("Spark cannot start");

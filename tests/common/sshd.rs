@@ -108,7 +108,7 @@ pub fn start(folder: &Path) -> Arc<Network> {
     let shared = network.clone();
     thread::spawn(move || {
         for client in listener.incoming().flatten() {
-            if shared.refusals.fetch_update(SeqCst, SeqCst, |left| left.checked_sub(1)).is_err() {
+            if shared.refusals.try_update(SeqCst, SeqCst, |left| left.checked_sub(1)).is_err() {
                 let (network, folder) = (shared.clone(), folder.clone());
                 thread::spawn(move || network.serve(client, &folder));
             }

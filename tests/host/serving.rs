@@ -85,7 +85,7 @@ fn client_libraries() -> PathBuf {
     if !folder.exists() {
         let draft = folder.with_extension("draft");
         let packages =
-            ["pandas<3", "pyarrow", "grpcio", "grpcio-status", "googleapis-common-protos", "zstandard"];
+            ["pandas", "pyarrow", "grpcio", "grpcio-status", "googleapis-common-protos", "zstandard"];
         succeed(
             Command::new("python3")
                 .args(["-m", "pip", "install", "--no-compile", "--upgrade", "--target"])

@@ -24,8 +24,10 @@ impl Terminal {
         command.args(["-c", r#"stty rows 70 cols 80; exec "$@""#, "sh", PROGRAM]).args(arguments);
         command.env("TERM", "xterm").stdin(std::process::Stdio::inherit());
         let process = PtyProcess::new(command).unwrap();
-        let (mut display, screen) =
-            (process.get_file_handle().unwrap(), Arc::new(Mutex::new(vt100::Parser::new(70, 80, 0))));
+        let (mut display, screen) = (
+            process.get_file_handle().unwrap(),
+            Arc::new(Mutex::new(vt100::Parser::new(70.try_into().unwrap(), 80.try_into().unwrap(), 0))),
+        );
         let shown = screen.clone();
         thread::spawn(move || {
             let mut bytes = vec![0; 1 << 16];
