@@ -10,6 +10,7 @@ mod java;
 mod launcher;
 mod options;
 mod shim;
+mod unsigned;
 mod ytsaurus;
 
 use std::{collections::BTreeMap, env, path::PathBuf};
@@ -118,6 +119,7 @@ impl Plan {
     /// Compiles the shim and dumps the class-data archive unless they are cached, and proves the options.
     pub fn prepare(&self) -> Result<Prepared> {
         let mut command = self.submitted.embedded(shim::jar(&self.spark, &self.java)?);
+        unsigned::substitute(&self.spark, &mut command.class_path)?;
         self.java.check_options(&command.options)?;
         command.options.extend(archive::option(self, &command));
         command.options.push(format!("-Djava.class.path={}", command.joined_class_path()));
