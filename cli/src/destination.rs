@@ -5,12 +5,16 @@ use std::{
     io::{self, Write},
     os::unix::fs::PermissionsExt,
     path::{Path, PathBuf},
+    thread::{self, JoinHandle},
 };
 
 use anyhow::{Context, Result, bail};
 use tempfile::NamedTempFile;
 
 use crate::client::Sink;
+
+/// How much a draft may grow before it is sent to the disk, so that little is left to wait for at the end.
+const SYNC_BYTES: usize = 8 << 20;
 
 pub struct Destination {
     writer: Box<dyn Write>,
@@ -19,11 +23,20 @@ pub struct Destination {
     /// Whether it holds one result only.
     single: bool,
     results: usize,
+    unsynced_bytes: usize,
+    syncing: Option<JoinHandle<io::Result<()>>>,
 }
 
 impl Destination {
     pub fn stdout(single: bool) -> Destination {
-        Destination { writer: Box::new(io::stdout()), file: None, single, results: 0 }
+        Destination {
+            writer: Box::new(io::stdout()),
+            file: None,
+            single,
+            results: 0,
+            unsynced_bytes: 0,
+            syncing: None,
+        }
     }
 
     pub fn file(path: &Path) -> Result<Destination> {
@@ -45,12 +58,19 @@ impl Destination {
         Ok(Destination {
             writer: Box::new(draft.as_file().try_clone()?),
             file: Some((draft, target)),
-            single: true,
-            results: 0,
+            ..Destination::stdout(true)
         })
     }
 
-    pub fn finish(self) -> Result<()> {
+    /// The system reports a failed write only once, so this must pass it on.
+    fn await_sync(&mut self) -> io::Result<()> {
+        self.syncing
+            .take()
+            .map_or(Ok(()), |thread| thread.join().unwrap_or_else(|_| Err(io::ErrorKind::Other.into())))
+    }
+
+    pub fn finish(mut self) -> Result<()> {
+        self.await_sync()?;
         let Some((draft, target)) = self.file else { return Ok(()) };
         if self.results == 0 {
             bail!("no statement gave a result, so {} was not written", target.display());
@@ -72,7 +92,16 @@ impl Sink for Destination {
 
 impl Write for Destination {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.writer.write(bytes)
+        if self.unsynced_bytes > SYNC_BYTES
+            && self.syncing.as_ref().is_none_or(JoinHandle::is_finished)
+            && let Some((draft, _)) = &self.file
+        {
+            let draft = draft.as_file().try_clone()?;
+            self.await_sync()?;
+            self.syncing = Some(thread::Builder::new().spawn(move || draft.sync_data())?);
+            self.unsynced_bytes = 0;
+        }
+        self.writer.write(bytes).inspect(|written| self.unsynced_bytes += written)
     }
 
     fn flush(&mut self) -> io::Result<()> {

@@ -13,6 +13,8 @@ use super::{
 
 /// How many rows one thread turns into text at a time.
 const ROWS_PER_PIECE: usize = 512;
+/// Enough for most pieces, which would otherwise be copied again and again as they grow.
+const PIECE_BYTES: usize = 256 << 10;
 
 /// RFC 4180. A null is nothing, and an empty string is `""`.
 pub fn csv(frame: &DataFrame, to_terminal: bool, out: &mut dyn Write) -> Result<()> {
@@ -82,7 +84,7 @@ fn write_lines(
     each_batch(frame, |batch| {
         let rows = batch.num_rows();
         let piece = |first: usize| {
-            let (columns, mut text) = (Cells::of_batch(batch)?, String::new());
+            let (columns, mut text) = (Cells::of_batch(batch)?, String::with_capacity(PIECE_BYTES));
             for row in first..rows.min(first + ROWS_PER_PIECE) {
                 append(&columns, row, &mut text)?;
                 text.push('\n');
